@@ -1,0 +1,168 @@
+// Package openapi reads an API description into operations, and turns the
+// arguments of a call into an HTTP request. It knows nothing of MCP or of who
+// is calling.
+package openapi
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/getkin/kin-openapi/openapi3"
+
+	"restmcp/openapi/internal/document"
+	"restmcp/openapi/internal/schema"
+)
+
+// A Source says where a description is.
+type Source struct {
+	Location string      // a path, or an http or https URL
+	Header   http.Header // sent only to the URL's origin
+	Overlays []string    // paths of OpenAPI Overlay files, applied in order
+}
+
+// A Description is a loaded Swagger 2.0 or OpenAPI 3 description. It and its
+// Operations hold all of the parsed text and are not safe for concurrent use:
+// bind what you need and let them go.
+type Description struct {
+	Title, Version string
+	// Operations are in the description's order, those that Bind will refuse too.
+	Operations []*Operation
+	// Credentials are the places that any security scheme names.
+	Credentials []Credential
+
+	document     *document.Document
+	schemas      *schema.Compiler
+	replySchemas *schema.Compiler
+	routes       map[string]*route // by method
+}
+
+// An Operation is one method of one path.
+type Operation struct {
+	ID, Method, Path string
+	Summary          string
+	Tags             []string
+	Deprecated       bool
+	// Credentials are the places where it takes a credential.
+	Credentials []Credential
+
+	description *Description
+	model       *document.Operation
+}
+
+// A Credential is a place in a request that proves who is calling.
+type Credential struct {
+	In    string // "header", "query" or "cookie"
+	Name  string
+	Basic bool // HTTP Basic authentication
+}
+
+// ErrTooLarge is the error of Load or Bind once the description's files together are past the limit.
+var ErrTooLarge = document.ErrTooLarge
+
+// Load reads a description. It fails only if the whole is unusable; lesser faults
+// surface in Bind and Warnings. ctx must last until the operations are bound,
+// as referenced files are read on first use.
+func Load(ctx context.Context, source Source) (*Description, error) {
+	doc, err := document.Load(ctx, source.Location, source.Header, source.Overlays)
+	if err != nil {
+		return nil, err
+	}
+	d := &Description{
+		Title:        doc.Info.Title,
+		Version:      doc.Info.Version,
+		Credentials:  credentials(doc, slices.Sorted(maps.Keys(doc.Schemes))),
+		document:     doc,
+		schemas:      schema.NewCompiler(doc),
+		replySchemas: schema.NewCompiler(unwarned{doc}),
+		routes:       map[string]*route{},
+	}
+	for _, model := range doc.Operations {
+		d.Operations = append(d.Operations, &Operation{
+			ID:          model.OperationID,
+			Method:      model.Method,
+			Path:        model.Path,
+			Summary:     model.Summary,
+			Tags:        model.Tags,
+			Deprecated:  model.Deprecated,
+			Credentials: credentials(doc, schemeNames(model.Security)),
+			description: d,
+			model:       model,
+		})
+		d.addRoute(model.Method, model.Path)
+	}
+	return d, doc.Err()
+}
+
+// Warnings lists the faults that were worked around, in loading and in each Bind so far.
+func (d *Description) Warnings() []string { return d.document.Warnings }
+
+// unwarned keeps quiet about faults in replies, which no call depends on.
+type unwarned struct{ *document.Document }
+
+func (unwarned) Warnf(string, ...any) {}
+
+func schemeNames(security *openapi3.SecurityRequirements) []string {
+	if security == nil {
+		return nil
+	}
+	var names []string
+	for _, requirement := range *security {
+		names = append(names, slices.Sorted(maps.Keys(requirement))...)
+	}
+	return names
+}
+
+func credentials(doc *document.Document, schemeNames []string) []Credential {
+	var places []Credential
+	for _, name := range schemeNames {
+		scheme := doc.Schemes[name]
+		if scheme == nil || scheme.Type == "mutualTLS" {
+			continue
+		}
+		place := Credential{In: inHeader, Name: "Authorization", Basic: scheme.Scheme == "basic"}
+		if strings.EqualFold(scheme.Type, "apiKey") && scheme.Name != "" {
+			place = Credential{In: scheme.In, Name: scheme.Name}
+		}
+		if place.In != inQuery && place.In != inCookie {
+			place.In, place.Name = inHeader, http.CanonicalHeaderKey(place.Name)
+		}
+		if !slices.Contains(places, place) {
+			places = append(places, place)
+		}
+	}
+	return places
+}
+
+// String names the operation for messages.
+func (op *Operation) String() string {
+	if op.ID == "" {
+		return op.Method + " " + op.Path
+	}
+	return op.ID + " (" + op.Method + " " + op.Path + ")"
+}
+
+// Prose returns the summary and description in at most limit bytes, cut at a sentence.
+func (op *Operation) Prose(limit int) string {
+	prose := op.model.Description
+	if !strings.HasPrefix(prose, op.Summary) {
+		prose = strings.TrimSpace(op.Summary + "\n\n" + prose)
+	}
+	return strings.Clone(schema.Shorten(prose, limit))
+}
+
+// ReplyOutline sketches a successful reply in at most limit bytes, or returns ""
+// if the description does not tell.
+func (op *Operation) ReplyOutline(limit int) string {
+	reply, err := op.description.replySchemas.Compile(op.model.Reply)
+	if err != nil || reply.Types == 0 {
+		return ""
+	}
+	return reply.Outline(limit)
+}
+
+func (op *Operation) warnf(format string, args ...any) {
+	op.description.document.Warnf("%s: "+format, append([]any{op}, args...)...)
+}

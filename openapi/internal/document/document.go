@@ -1,0 +1,110 @@
+// Package document reads an API description into kin-openapi's model of
+// operations, parameters, bodies, servers and security.
+//
+// It works on a plain tree and fills in that model itself. kin-openapi's loader
+// refuses many real descriptions, spends most of its time on parts that no tool
+// needs, rounds numbers and loses property order. Schemas stay in the tree.
+package document
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+
+	"github.com/getkin/kin-openapi/openapi3"
+
+	"restmcp/openapi/internal/tree"
+)
+
+// A Document is a description in the terms of OpenAPI 3. It is not safe for concurrent use.
+type Document struct {
+	Name       string   // for messages
+	URL        *url.URL // nil for a file
+	Info       openapi3.Info
+	Servers    openapi3.Servers
+	Schemes    map[string]*openapi3.SecurityScheme
+	Operations []*Operation
+	Warnings   []string
+
+	reader   *reader
+	read     func(*url.URL) ([]byte, error)
+	main     *file
+	files    map[string]*file
+	refFiles map[*tree.Value]*file // for refs outside the main file
+	indexes  map[*tree.Value]map[string]*tree.Value
+	schemas  map[*openapi3.SchemaRef]*tree.Value
+	warned   map[string]bool
+}
+
+// Load reads the description at a path or URL, sending header to the latter,
+// and applies the overlay files in order.
+func Load(ctx context.Context, location string, header http.Header, overlays []string) (*Document, error) {
+	r, err := newReader(location, header)
+	if err != nil {
+		return nil, fmt.Errorf("the description's location: %w", err)
+	}
+	d := &Document{
+		Name:     location,
+		reader:   r,
+		read:     func(other *url.URL) ([]byte, error) { return r.readOther(ctx, other) },
+		files:    map[string]*file{},
+		refFiles: map[*tree.Value]*file{},
+		indexes:  map[*tree.Value]map[string]*tree.Value{},
+		schemas:  map[*openapi3.SchemaRef]*tree.Value{},
+		warned:   map[string]bool{},
+	}
+	if r.isRemote() {
+		d.Name = displayName(r.root)
+	}
+	if err := d.readMain(ctx); err != nil {
+		return nil, fmt.Errorf("description %s: %w", d.Name, err)
+	}
+	if err := d.applyOverlays(overlays); err != nil {
+		return nil, err
+	}
+	d.buildModel()
+	return d, nil
+}
+
+func (d *Document) readMain(ctx context.Context) error {
+	data, err := d.reader.readRoot(ctx)
+	if err != nil {
+		return err
+	}
+	root, err := d.parse(d.Name, data)
+	if err != nil {
+		return err
+	}
+	d.main = &file{location: d.reader.root, root: root}
+	d.files[d.main.location.String()] = d.main
+	if d.reader.isRemote() {
+		d.URL = d.reader.root
+	}
+	return checkVersion(root)
+}
+
+// Err reports whether the files read so far, on demand too, went past the limit.
+func (d *Document) Err() error {
+	if d.reader.exhausted() {
+		return fmt.Errorf("description %s: %w", d.Name, ErrTooLarge)
+	}
+	return nil
+}
+
+// Schema returns the schema that ref stands for, as written.
+func (d *Document) Schema(ref *openapi3.SchemaRef) *tree.Value { return d.schemas[ref] }
+
+func (d *Document) schemaRef(schema *tree.Value) *openapi3.SchemaRef {
+	ref := &openapi3.SchemaRef{}
+	d.schemas[ref] = schema
+	return ref
+}
+
+// Warnf adds to Warnings, unless the same was said before.
+func (d *Document) Warnf(format string, args ...any) {
+	if warning := fmt.Sprintf(format, args...); !d.warned[warning] {
+		d.warned[warning] = true
+		d.Warnings = append(d.Warnings, warning)
+	}
+}

@@ -1,0 +1,282 @@
+package document
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/getkin/kin-openapi/openapi3"
+
+	"restmcp/openapi/internal/tree"
+)
+
+// An Operation is one method of one path. Its parameters, servers and security
+// include those it inherits, and none of them is a ref.
+type Operation struct {
+	openapi3.Operation
+	Method, Path string
+	// ReplyTypes are the media types of its successful replies, and Reply is
+	// the schema of the first in JSON.
+	ReplyTypes []string
+	Reply      *tree.Value
+	// Err says why the operation cannot be called. Method and Path still hold.
+	Err error
+}
+
+var methods = []string{"get", "put", "post", "delete", "options", "head", "patch", "trace", "query"}
+
+func (d *Document) isSwagger() bool { return d.main.root.Get("swagger") != nil }
+
+func (d *Document) buildModel() {
+	root := d.main.root
+	info := d.Lookup(root.Get("info"))
+	d.Info = openapi3.Info{Title: d.Prose(info.Get("title")), Version: info.Get("version").Text()}
+	if d.isSwagger() {
+		d.Servers = d.swaggerServers()
+		d.Schemes = d.securitySchemes(root.Get("securityDefinitions"))
+	} else {
+		d.Servers = d.servers(root.Get("servers"))
+		d.Schemes = d.securitySchemes(d.Lookup(root.Get("components")).Get("securitySchemes"))
+	}
+
+	paths, err := d.resolve(root.Get("paths"))
+	if err != nil {
+		d.Warnf("the paths are left out: %v", err)
+	}
+	for _, path := range paths.Members() {
+		if !strings.HasPrefix(path.Name, "x-") {
+			d.addPath(path.Name, path.Value)
+		}
+	}
+}
+
+func (d *Document) addPath(path string, item *tree.Value) {
+	item, err := d.resolve(item)
+	if err != nil {
+		d.Warnf("%s is left out: %v", path, err)
+	}
+	add := func(method string, node *tree.Value) {
+		op := &Operation{Method: method, Path: path}
+		op.Err = d.fillOperation(op, item, node)
+		d.Operations = append(d.Operations, op)
+	}
+	for _, m := range item.Members() {
+		if slices.Contains(methods, strings.ToLower(m.Name)) {
+			add(strings.ToUpper(m.Name), m.Value)
+		}
+	}
+	for _, m := range item.Get("additionalOperations").Members() {
+		add(m.Name, m.Value)
+	}
+}
+
+func (d *Document) fillOperation(op *Operation, item, node *tree.Value) error {
+	node, err := d.resolve(node)
+	if err != nil {
+		return err
+	}
+	if node.Kind() != tree.Object {
+		return fmt.Errorf("it is %s, not an object", node.Kind())
+	}
+	op.OperationID = node.Get("operationId").Text()
+	op.Summary = d.Prose(node.Get("summary"))
+	op.Description = d.Prose(node.Get("description"))
+	if op.Summary == "" && op.Description == "" {
+		op.Summary, op.Description = d.Prose(item.Get("summary")), d.Prose(item.Get("description"))
+	}
+	op.Tags = node.Get("tags").Texts()
+	op.Deprecated = node.Get("deprecated").IsTrue()
+	op.Security = d.security(cmp.Or(node.Get("security"), d.main.root.Get("security")))
+	for _, owner := range []*tree.Value{item, node} {
+		if servers := d.servers(owner.Get("servers")); len(servers) > 0 {
+			op.Servers = &servers
+		}
+	}
+	d.fillReplies(op, node)
+
+	parameters, err := d.parameters(item, node)
+	if err != nil {
+		return err
+	}
+	if parameters, err = d.upgradeBody(op, node, parameters); err != nil {
+		return err
+	}
+	for _, parameter := range parameters {
+		op.AddParameter(d.parameter(parameter))
+	}
+	return d.fillBody(op, node.Get("requestBody"))
+}
+
+// parameters lists those of the path item and the operation. A later one
+// replaces an earlier one of the same name and location.
+func (d *Document) parameters(owners ...*tree.Value) ([]*tree.Value, error) {
+	var all []*tree.Value
+	places := map[[2]string]int{}
+	for _, owner := range owners {
+		list, err := d.resolve(owner.Get("parameters"))
+		if err != nil {
+			return nil, err
+		}
+		for _, parameter := range list.Items() {
+			if parameter, err = d.resolve(parameter); err != nil {
+				return nil, err
+			}
+			in, name := location(parameter), parameter.Get("name").Text()
+			if in == "" || name == "" && in != "body" {
+				return nil, errors.New(`a parameter lacks "name" or "in"`)
+			}
+			if in == openapi3.ParameterInHeader {
+				name = strings.ToLower(name)
+			}
+			if i, ok := places[[2]string{in, name}]; ok {
+				all[i] = parameter
+				continue
+			}
+			places[[2]string{in, name}] = len(all)
+			all = append(all, parameter)
+		}
+	}
+	return all, nil
+}
+
+func location(node *tree.Value) string { return strings.ToLower(node.Get("in").Text()) }
+
+func (d *Document) parameter(node *tree.Value) *openapi3.Parameter {
+	p := &openapi3.Parameter{
+		Name:          node.Get("name").Text(),
+		In:            location(node),
+		Description:   d.Prose(node.Get("description")),
+		Required:      node.Get("required").IsTrue(),
+		Deprecated:    node.Get("deprecated").IsTrue(),
+		Style:         node.Get("style").Text(),
+		Explode:       optionalBool(node.Get("explode")),
+		AllowReserved: node.Get("allowReserved").IsTrue(),
+		Content:       d.content(node.Get("content")),
+		Schema:        d.schemaRef(cmp.Or(node.Get("schema"), inlineSchema(node))),
+	}
+	if node.Get("type").Text() == "array" && p.Style == "" {
+		p.Style, p.Explode = collectionStyle(node)
+	}
+	return p
+}
+
+func optionalBool(value *tree.Value) *bool {
+	if value.Text() == "" {
+		return nil
+	}
+	return new(value.IsTrue())
+}
+
+func (d *Document) fillBody(op *Operation, node *tree.Value) error {
+	node, err := d.resolve(node)
+	if content := d.content(node.Get("content")); len(content) > 0 {
+		op.RequestBody = &openapi3.RequestBodyRef{Value: &openapi3.RequestBody{
+			Description: d.Prose(node.Get("description")),
+			Required:    node.Get("required").IsTrue(),
+			Content:     content,
+		}}
+	}
+	return err
+}
+
+func (d *Document) content(node *tree.Value) openapi3.Content {
+	if node == nil {
+		return nil
+	}
+	content := openapi3.Content{}
+	for _, m := range d.Lookup(node).Members() {
+		media, err := d.resolve(m.Value)
+		if err != nil {
+			d.Warnf("%v; any value is accepted in its place", err)
+		}
+		typed := &openapi3.MediaType{Schema: d.schemaRef(media.Get("schema"))}
+		for _, field := range media.Get("encoding").Members() {
+			typed.WithEncoding(field.Name, &openapi3.Encoding{
+				ContentType:   field.Value.Get("contentType").Text(),
+				Style:         field.Value.Get("style").Text(),
+				Explode:       optionalBool(field.Value.Get("explode")),
+				AllowReserved: field.Value.Get("allowReserved").IsTrue(),
+			})
+		}
+		content[m.Name] = typed
+	}
+	return content
+}
+
+func (d *Document) fillReplies(op *Operation, node *tree.Value) {
+	if d.isSwagger() {
+		op.ReplyTypes = cmp.Or(node.Get("produces"), d.main.root.Get("produces")).Texts()
+	}
+	responses := d.Lookup(node.Get("responses"))
+	var successes []*tree.Value
+	for _, m := range responses.Members() {
+		if strings.HasPrefix(m.Name, "2") {
+			successes = append(successes, d.Lookup(m.Value))
+		}
+	}
+	if successes == nil {
+		successes = append(successes, d.Lookup(responses.Get("default")))
+	}
+	for _, response := range successes {
+		op.Reply = cmp.Or(op.Reply, response.Get("schema"))
+		for _, m := range response.Get("content").Members() {
+			op.ReplyTypes = append(op.ReplyTypes, m.Name)
+			if strings.Contains(m.Name, "json") || m.Name == "*/*" {
+				op.Reply = cmp.Or(op.Reply, d.Lookup(m.Value).Get("schema"))
+			}
+		}
+	}
+}
+
+func (d *Document) servers(list *tree.Value) openapi3.Servers {
+	var servers openapi3.Servers
+	for _, node := range d.Lookup(list).Items() {
+		node = d.Lookup(node)
+		server := &openapi3.Server{URL: cmp.Or(node.Get("url"), node).Text(), Variables: openapi3.ServerVariables{}}
+		for _, m := range node.Get("variables").Members() {
+			if fallback := m.Value.Get("default"); fallback != nil {
+				server.Variables[m.Name] = &openapi3.ServerVariable{Default: fallback.Text()}
+			} else if choices := m.Value.Get("enum").Texts(); len(choices) > 0 {
+				server.Variables[m.Name] = &openapi3.ServerVariable{Default: choices[0]}
+			}
+		}
+		servers = append(servers, server)
+	}
+	return servers
+}
+
+func (d *Document) securitySchemes(node *tree.Value) map[string]*openapi3.SecurityScheme {
+	schemes := map[string]*openapi3.SecurityScheme{}
+	for _, m := range d.Lookup(node).Members() {
+		definition, err := d.resolve(m.Value)
+		if err != nil {
+			d.Warnf("the security scheme %s is left out: %v", m.Name, err)
+			continue
+		}
+		scheme := &openapi3.SecurityScheme{
+			Type:   definition.Get("type").Text(),
+			Scheme: strings.ToLower(definition.Get("scheme").Text()),
+			In:     location(definition),
+			Name:   definition.Get("name").Text(),
+		}
+		if scheme.Type == "basic" { // Swagger 2
+			scheme.Type, scheme.Scheme = "http", "basic"
+		}
+		schemes[m.Name] = scheme
+	}
+	return schemes
+}
+
+func (d *Document) security(list *tree.Value) *openapi3.SecurityRequirements {
+	requirements := openapi3.NewSecurityRequirements()
+	for _, node := range d.Lookup(list).Items() {
+		requirement := openapi3.NewSecurityRequirement()
+		for _, m := range node.Members() {
+			requirement.Authenticate(m.Name, m.Value.Texts()...)
+		}
+		requirements.With(requirement)
+	}
+	return requirements
+}

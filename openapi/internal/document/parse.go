@@ -1,0 +1,53 @@
+package document
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"restmcp/openapi/internal/tree"
+)
+
+// parse reads a JSON or YAML file.
+func (d *Document) parse(name string, data []byte) (*tree.Value, error) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil || !utf8.Valid(data) {
+		return nil, errors.New("it is not UTF-8 text; save it as UTF-8, uncompressed")
+	}
+	repeated := func(key string) { d.Warnf("%s: the key %q is repeated in one object; the last one counts", name, key) }
+	switch start := bytes.TrimSpace(data); {
+	case len(start) == 0:
+		return nil, errors.New("it is empty")
+	case start[0] == '<':
+		return nil, errors.New("it is an HTML or XML page, not JSON or YAML; " +
+			"give the description that the page shows, often /openapi.json or /swagger.json")
+	case start[0] == '{' && !strings.HasSuffix(name, ".yaml") && !strings.HasSuffix(name, ".yml"):
+		value, err := tree.ParseLooseJSON(data, repeated)
+		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+			line := 1 + bytes.Count(data[:min(int(syntax.ByteOffset), len(data))], []byte("\n"))
+			return nil, fmt.Errorf("line %d: not valid JSON: %w", line, syntax.Err)
+		}
+		return value, err
+	default:
+		return tree.ParseYAML(data, repeated)
+	}
+}
+
+// checkVersion refuses a file that is no description of a version we read.
+func checkVersion(root *tree.Value) error {
+	swagger, openapi := root.Get("swagger").Text(), root.Get("openapi").Text()
+	switch {
+	case strings.HasPrefix(swagger, "2"), strings.HasPrefix(openapi, "3"):
+		return nil
+	case swagger+openapi != "":
+		return fmt.Errorf("its version is %s; convert it to Swagger 2.0 or OpenAPI 3", swagger+openapi)
+	default:
+		return errors.New(`it has no "openapi" or "swagger" member, so it is not an OpenAPI description`)
+	}
+}

@@ -1,0 +1,158 @@
+package document
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+const (
+	maxBytes     = 128 << 20 // of all files together
+	maxFiles     = 20_000
+	fetchTimeout = time.Minute
+	maxRedirects = 5
+)
+
+// ErrTooLarge says that the files of a description are past the limit.
+var ErrTooLarge = fmt.Errorf("the description is past the limit of %d MiB and %d files in all; split it or remove its examples",
+	maxBytes>>20, maxFiles)
+
+// A reader fetches the files of one description: those below its folder, or
+// those on its origin.
+type reader struct {
+	root   *url.URL // an http, https or absolute file URL
+	header http.Header
+	bytes  int64
+	files  int
+}
+
+func newReader(location string, header http.Header) (*reader, error) {
+	if !strings.HasPrefix(location, "http://") && !strings.HasPrefix(location, "https://") {
+		path, err := filepath.Abs(location)
+		return &reader{root: &url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}}, err
+	}
+	root, err := url.Parse(location)
+	if err != nil {
+		return nil, errors.Unwrap(err) // The wrapper repeats the URL, which may hold a token.
+	}
+	root.Fragment = ""
+	return &reader{root: root, header: header}, nil
+}
+
+func (r *reader) isRemote() bool { return r.root.Scheme != "file" }
+
+// readRoot reads the description's own file.
+func (r *reader) readRoot(ctx context.Context) ([]byte, error) {
+	if !r.isRemote() {
+		return r.drain(os.Open(localPath(r.root)))
+	}
+	response, err := r.get(ctx, r.root, true)
+	if err != nil {
+		return nil, err
+	}
+	// A move within the host, as from http to https, moves the description. A
+	// move to another host does not, or callers' keys would follow it there.
+	if final := response.Request.URL; final.Hostname() == r.root.Hostname() && (final.Scheme == "https" || r.root.Scheme == "http") {
+		r.root = final
+	}
+	return r.drain(response.Body, nil)
+}
+
+// readOther reads a file that the description refers to.
+func (r *reader) readOther(ctx context.Context, location *url.URL) ([]byte, error) {
+	if r.isRemote() {
+		if !sameOrigin(location, r.root) {
+			return nil, errors.New("it is outside the description's origin; serve it from there or bundle the description")
+		}
+		response, err := r.get(ctx, location, false)
+		if err != nil {
+			return nil, err
+		}
+		return r.drain(response.Body, nil)
+	}
+	folder := filepath.Dir(localPath(r.root))
+	name, err := filepath.Rel(folder, localPath(location))
+	if !sameOrigin(location, r.root) || err != nil || !filepath.IsLocal(name) {
+		return nil, errors.New("it is outside the description's folder; copy it there or bundle the description")
+	}
+	return r.drain(os.OpenInRoot(folder, name))
+}
+
+func (r *reader) get(ctx context.Context, location *url.URL, mayLeave bool) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, location.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Accept", "application/json, application/yaml, */*;q=0.5")
+	for name, values := range r.header {
+		request.Header[name] = values
+	}
+	client := http.Client{Timeout: fetchTimeout, CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
+		next.Header.Del("Referer")
+		switch {
+		case len(earlier) > maxRedirects:
+			return fmt.Errorf("more than %d redirects", maxRedirects)
+		case sameOrigin(next.URL, r.root):
+			return nil
+		case !mayLeave:
+			return errors.New("it redirects outside the description's origin")
+		}
+		for name := range r.header {
+			next.Header.Del(name)
+		}
+		return nil
+	}}
+	response, err := client.Do(request)
+	if err != nil {
+		return nil, errors.Unwrap(err)
+	}
+	if response.StatusCode == http.StatusOK {
+		return response, nil
+	}
+	_ = response.Body.Close()
+	if response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden {
+		return nil, fmt.Errorf("the server answered %s; give it a credential in api.openapi_headers", response.Status)
+	}
+	return nil, fmt.Errorf("the server answered %s; check the URL", response.Status)
+}
+
+// drain reads and closes a file that was just opened, and counts it against the limits.
+func (r *reader) drain(file io.ReadCloser, err error) ([]byte, error) {
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxBytes-r.bytes+1))
+	r.bytes += int64(len(data))
+	r.files++
+	if r.exhausted() {
+		return nil, ErrTooLarge
+	}
+	return data, err
+}
+
+func (r *reader) exhausted() bool { return r.bytes > maxBytes || r.files > maxFiles }
+
+func sameOrigin(a, b *url.URL) bool { return a.Scheme == b.Scheme && strings.EqualFold(a.Host, b.Host) }
+
+func localPath(file *url.URL) string {
+	if path := filepath.FromSlash(strings.TrimPrefix(file.Path, "/")); filepath.IsAbs(path) {
+		return path // It starts with a Windows drive.
+	}
+	return filepath.FromSlash(file.Path)
+}
+
+// displayName names a location without the parts of a URL that may hold a credential.
+func displayName(location *url.URL) string {
+	if location.Scheme == "file" {
+		return localPath(location)
+	}
+	return location.Scheme + "://" + location.Host + location.Path
+}

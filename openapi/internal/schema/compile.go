@@ -1,0 +1,290 @@
+package schema
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"slices"
+
+	"restmcp/openapi/internal/tree"
+)
+
+// maxSchemas bounds the work on a description whose allOf merges multiply.
+const maxSchemas = 2_000_000
+
+// A Source is the description that schemas come from.
+type Source interface {
+	// Follow returns what the value of a $ref member points to.
+	Follow(ref *tree.Value) (*tree.Value, error)
+	// Prose returns the text of a description member.
+	Prose(value *tree.Value) string
+	Warnf(format string, args ...any)
+}
+
+// A Compiler turns the schemas of one description into Schemas, each once. It is
+// not safe for concurrent use. Schemas do not refer to it, so dropping it frees
+// the description.
+type Compiler struct {
+	source    Source
+	ids       map[*tree.Value]uint32
+	byParts   map[string]*Schema
+	written   map[*Schema][]*tree.Value
+	patterns  map[string]bool
+	unsettled map[*Schema]*settling
+	fresh     []*Schema // the keys of unsettled, in order
+}
+
+// settling is what is kept of a schema with choices until they are all compiled.
+type settling struct{ nullable, started bool }
+
+// NewCompiler returns a Compiler for the schemas of source.
+func NewCompiler(source Source) *Compiler {
+	return &Compiler{
+		source:    source,
+		ids:       map[*tree.Value]uint32{},
+		byParts:   map[string]*Schema{},
+		written:   map[*Schema][]*tree.Value{},
+		patterns:  map[string]bool{},
+		unsettled: map[*Schema]*settling{},
+	}
+}
+
+// Compile returns the schema for values that fit all of nodes. Whatever is
+// absent or cannot be understood accepts any value.
+func (c *Compiler) Compile(nodes ...*tree.Value) (*Schema, error) {
+	s := c.compile(nodes)
+	for _, fresh := range c.fresh {
+		c.settle(fresh)
+	}
+	c.fresh = nil
+	if len(c.byParts) > maxSchemas {
+		return nil, errors.New("the description's schemas multiply past the limit of two million")
+	}
+	return s, nil
+}
+
+// Narrow returns s with the keywords of by added. The prose of by wins.
+func (c *Compiler) Narrow(s *Schema, by *tree.Value) (*Schema, error) {
+	if written, ok := c.written[s]; ok {
+		return c.Compile(append([]*tree.Value{by}, written...)...)
+	}
+	// s was made here, not written in the description: its portable form says all of it.
+	shown, _ := view(s, details[0])
+	return c.Compile(by, shown)
+}
+
+// A conjunction is the list of plain schema objects that a value must fit
+// together, outermost first. Equal lists give one Schema, which is what ends recursion.
+type conjunction struct {
+	parts    []*tree.Value
+	seen     map[*tree.Value]bool
+	choices  [][]*tree.Value
+	nullable bool
+}
+
+func (c *Compiler) compile(nodes []*tree.Value) *Schema {
+	all := conjunction{seen: map[*tree.Value]bool{}}
+	for _, node := range nodes {
+		c.gather(&all, node)
+	}
+	if len(all.parts) == 0 || len(c.byParts) > maxSchemas {
+		return Any
+	}
+	key := c.key(all.parts)
+	if known := c.byParts[key]; known != nil {
+		return known
+	}
+	s := &Schema{}
+	c.byParts[key], c.written[s] = s, nodes
+
+	c.readScalars(s, &all)
+	c.readItems(s, all.parts)
+	c.readProperties(s, all.parts)
+	c.readChoices(s, &all)
+	return s
+}
+
+func (c *Compiler) key(parts []*tree.Value) string {
+	key := make([]byte, 0, 4*len(parts))
+	for _, part := range parts {
+		id, ok := c.ids[part]
+		if !ok {
+			id = uint32(len(c.ids))
+			c.ids[part] = id
+		}
+		key = binary.LittleEndian.AppendUint32(key, id)
+	}
+	return string(key)
+}
+
+func (c *Compiler) gather(all *conjunction, node *tree.Value) {
+	if node.Kind() != tree.Object || all.seen[node] {
+		return
+	}
+	all.seen[node] = true
+	ref := node.Get("$ref")
+	if ref == nil || len(node.Members()) > 1 {
+		all.parts = append(all.parts, node)
+	}
+	if ref.Kind() == tree.String {
+		target, err := c.source.Follow(ref)
+		if err != nil {
+			c.source.Warnf("%v; any value is accepted in its place", err)
+		}
+		c.gather(all, target)
+	}
+	for _, part := range node.Get("allOf").Items() {
+		c.gather(all, part)
+	}
+	for _, keyword := range []string{"oneOf", "anyOf"} {
+		written := node.Get(keyword).Items()
+		alternatives := slices.DeleteFunc(slices.Clone(written), isNullOnly)
+		all.nullable = all.nullable || len(alternatives) < len(written)
+		if len(alternatives) == 1 {
+			c.gather(all, alternatives[0])
+		} else if len(alternatives) > 1 {
+			all.choices = append(all.choices, alternatives)
+		}
+	}
+}
+
+func isNullOnly(node *tree.Value) bool {
+	return node.Get("type").Text() == "null" || node.Get("type").Kind() == tree.Null
+}
+
+func (c *Compiler) readItems(s *Schema, parts []*tree.Value) {
+	var items, tuple []*tree.Value
+	for _, part := range parts {
+		tuple = slices.Concat(tuple, part.Get("prefixItems").Items(), part.Get("items").Items())
+		if node := part.Get("items"); node.Kind() == tree.Object {
+			items = append(items, node)
+		}
+	}
+	switch {
+	case tuple != nil:
+		// Clients disagree on tuples, so an item may be of any of the listed kinds.
+		s.Items = c.compile([]*tree.Value{anyOf(append(tuple, items...))})
+	case items != nil:
+		s.Items = c.compile(items)
+	}
+	if s.Types.Is(Array) && len(s.Enum) > 0 && !s.Enum[0].IsContainer() {
+		// An enum that was meant for the items.
+		enum := tree.NewObject(tree.Member{Name: "enum", Value: tree.NewArray(s.Enum...)})
+		s.Items, s.Enum = c.compile(append(items, enum)), nil
+	}
+}
+
+func anyOf(alternatives []*tree.Value) *tree.Value {
+	return tree.NewObject(tree.Member{Name: "anyOf", Value: tree.NewArray(alternatives...)})
+}
+
+func (c *Compiler) readProperties(s *Schema, parts []*tree.Value) {
+	var names []string
+	var extra []*tree.Value
+	nodes := map[string][]*tree.Value{}
+	required := map[string]bool{}
+	require := func(name string) {
+		if !required[name] {
+			required[name] = true
+			s.Required = append(s.Required, name)
+		}
+	}
+	patterned := false
+	for _, part := range parts {
+		for _, name := range part.Get("required").Items() {
+			require(name.Text())
+		}
+		for _, m := range c.properties(part).Members() {
+			if m.Value.Text() == "false" {
+				continue
+			}
+			if nodes[m.Name] == nil {
+				names = append(names, m.Name)
+			}
+			nodes[m.Name] = append(nodes[m.Name], m.Value)
+			if m.Value.Get("required").IsTrue() {
+				require(m.Name)
+			}
+		}
+		patterned = patterned || len(part.Get("patternProperties").Members()) > 0
+		switch additional := cmp.Or(part.Get("additionalProperties"), part.Get("unevaluatedProperties")); {
+		case additional.Text() == "false":
+			s.Closed = true
+		case additional != nil:
+			extra = append(extra, additional)
+		}
+	}
+	for _, name := range names {
+		s.addProperty(name, c.compile(nodes[name]))
+	}
+	switch {
+	case patterned:
+		s.Closed, s.Extra = false, Any
+	case extra != nil && !s.Closed:
+		s.Extra = c.compile(extra)
+	}
+}
+
+// properties allows for the whole list being kept in another file.
+func (c *Compiler) properties(part *tree.Value) *tree.Value {
+	properties := part.Get("properties")
+	if ref := properties.Get("$ref"); ref.Kind() == tree.String {
+		properties, _ = c.source.Follow(ref)
+	}
+	return properties
+}
+
+func (c *Compiler) readChoices(s *Schema, all *conjunction) {
+	for _, choice := range all.choices {
+		// A subtype that extends its own family has already chosen.
+		if slices.ContainsFunc(choice, func(node *tree.Value) bool { return all.seen[c.target(node)] }) {
+			continue
+		}
+		var alternatives []*Schema
+		for _, node := range choice {
+			if alternative := c.compile([]*tree.Value{node}); !slices.Contains(alternatives, alternative) {
+				alternatives = append(alternatives, alternative)
+			}
+		}
+		s.Choices = append(s.Choices, alternatives)
+	}
+	if s.Choices != nil {
+		s.Closed = false // It would forbid what the alternatives declare.
+		c.unsettled[s] = &settling{nullable: all.nullable}
+		c.fresh = append(c.fresh, s)
+	}
+}
+
+func (c *Compiler) target(node *tree.Value) *tree.Value {
+	if ref := node.Get("$ref"); ref.Kind() == tree.String {
+		node, _ = c.source.Follow(ref)
+	}
+	return node
+}
+
+// settle narrows the types of s to those of its alternatives, and drops any
+// choice that leads back to s: no validator could finish it.
+func (c *Compiler) settle(s *Schema) (loops bool) {
+	state := c.unsettled[s]
+	if state == nil || state.started {
+		return state != nil
+	}
+	state.started = true
+	s.Choices = slices.DeleteFunc(s.Choices, func(choice []*Schema) bool { return slices.ContainsFunc(choice, c.settle) })
+	for _, choice := range s.Choices {
+		var union Types
+		for _, alternative := range choice {
+			if alternative.Types == 0 {
+				union = 0
+				break
+			}
+			union |= alternative.Types
+		}
+		s.Types = s.Types.narrow(union)
+	}
+	if state.nullable && s.Types != 0 {
+		s.Types |= Null
+	}
+	delete(c.unsettled, s)
+	return false
+}

@@ -1,0 +1,85 @@
+package schema
+
+import "slices"
+
+// filePart is the object form of a file in a multipart body.
+var filePart = func() *Schema {
+	s := &Schema{Types: Object, Required: []string{"base64"}, Closed: true}
+	s.addProperty("filename", &Schema{Types: String})
+	s.addProperty("content_type", &Schema{Types: String})
+	s.addProperty("base64", &Schema{Types: String, Format: "byte"})
+	return s
+}()
+
+// Bytes returns the schema of an argument that holds raw bytes, as base64.
+func Bytes(description string) *Schema {
+	return &Schema{Types: String, Format: "binary", Binary: true, Description: description}
+}
+
+// File returns the schema of a file in a multipart body: its bytes alone, or
+// with a name and a type.
+func File(description string) *Schema {
+	return &Schema{Types: String | Object, Description: description, Choices: [][]*Schema{{Bytes(""), filePart}}}
+}
+
+// HoldsBytes reports whether s, its items or one of its alternatives is binary,
+// and whether plain text is allowed there too.
+func (s *Schema) HoldsBytes() (binary, text bool) {
+	shapes := s.Shapes()
+	for _, shape := range slices.Clone(shapes) {
+		shapes = shape.Items.appendShapes(shapes, nil)
+	}
+	for _, shape := range shapes {
+		binary = binary || shape.Binary
+		text = text || !shape.Binary && shape.Choices == nil && shape.Types.Is(String)
+	}
+	return binary, text
+}
+
+// WithFiles returns the schema of a part with File wherever s is binary.
+func (s *Schema) WithFiles() *Schema { return s.withFiles(true) }
+
+func (s *Schema) withFiles(inItems bool) *Schema {
+	if s.Binary && s.Types.Is(String) {
+		file := File(s.Description)
+		file.ReadOnly = s.ReadOnly
+		return file
+	}
+	changed := *s
+	if s.Items != nil && inItems {
+		changed.Items = s.Items.withFiles(false)
+	}
+	changed.mapChoices(func(alternative *Schema) *Schema {
+		if alternative.Binary {
+			changed.Types |= Object & alternative.withFiles(false).Types
+		}
+		return alternative.withFiles(inItems)
+	})
+	if s.Types == 0 {
+		changed.Types = 0
+	}
+	return &changed
+}
+
+// MapProperties returns s with change applied to its properties, and to those
+// of its alternatives.
+func (s *Schema) MapProperties(change func(Property) *Schema) *Schema {
+	changed := *s
+	changed.Properties = slices.Clone(s.Properties)
+	for i, p := range changed.Properties {
+		changed.Properties[i].Schema = change(p)
+	}
+	changed.mapChoices(func(alternative *Schema) *Schema { return alternative.MapProperties(change) })
+	return &changed
+}
+
+// mapChoices is for a copy: it replaces the slices that s shares with its original.
+func (s *Schema) mapChoices(change func(*Schema) *Schema) {
+	s.Choices = slices.Clone(s.Choices)
+	for i, choice := range s.Choices {
+		s.Choices[i] = make([]*Schema, len(choice))
+		for j, alternative := range choice {
+			s.Choices[i][j] = change(alternative)
+		}
+	}
+}

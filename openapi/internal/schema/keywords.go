@@ -1,0 +1,210 @@
+package schema
+
+import (
+	"cmp"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"restmcp/openapi/internal/tree"
+)
+
+// readScalars reads the keywords that hold no schema. Of prose the outermost
+// counts, and of constraints the tightest.
+func (c *Compiler) readScalars(s *Schema, all *conjunction) {
+	var title string
+	for _, part := range all.parts {
+		declared := declaredTypes(part)
+		s.Types = s.Types.narrow(declared)
+		all.nullable = all.nullable || declared&Null != 0 || part.Get("nullable").IsTrue() || part.Get("x-nullable").IsTrue()
+
+		title = cmp.Or(title, part.Get("title").Text())
+		s.Description = cmp.Or(s.Description, c.source.Prose(part.Get("description")))
+		s.Format = cmp.Or(s.Format, format(part))
+		s.Pattern = cmp.Or(s.Pattern, c.usablePattern(part.Get("pattern").Text()))
+		s.Default = cmp.Or(s.Default, part.Get("default"))
+		s.Unique = s.Unique || part.Get("uniqueItems").IsTrue()
+		s.ReadOnly = s.ReadOnly || part.Get("readOnly").IsTrue()
+		s.Deprecated = s.Deprecated || part.Get("deprecated").IsTrue()
+		s.readBounds(part)
+	}
+	// Generators write a property's name as its title; only a sentence adds anything.
+	if s.Description == "" && strings.Count(title, " ") > 2 {
+		s.Description = title
+	}
+	s.Binary = s.Format == "binary"
+	if s.Types == 0 {
+		s.Types = impliedTypes(s, all)
+	}
+	for _, part := range all.parts {
+		all.nullable = s.readEnum(part) || all.nullable
+	}
+	if s.Types == 0 {
+		for _, value := range s.Enum {
+			s.Types |= typeOf(value)
+		}
+		if s.Types&fraction != 0 {
+			s.Types |= Number
+		}
+	}
+	if all.nullable && s.Types != 0 {
+		s.Types |= Null
+	}
+}
+
+// typeAliases are the names that descriptions use beside those of JSON Schema.
+var typeAliases = map[string]string{
+	"file": "string", "int": "integer", "long": "integer", "float": "number", "double": "number", "bool": "boolean",
+}
+
+func declaredTypes(part *tree.Value) Types {
+	var types Types
+	for _, name := range part.Get("type").Texts() {
+		name = strings.ToLower(name)
+		for _, known := range typeNames {
+			if known.name == cmp.Or(typeAliases[name], name) {
+				types |= known.types
+			}
+		}
+	}
+	if types != 0 && slices.ContainsFunc(part.Get("type").Items(), isNull) {
+		types |= Null // Unquoted in YAML.
+	}
+	return types
+}
+
+func isNull(value *tree.Value) bool { return value.Kind() == tree.Null }
+
+func impliedTypes(s *Schema, all *conjunction) Types {
+	if s.Binary {
+		return String
+	}
+	for _, part := range all.parts {
+		switch {
+		case part.Get("properties") != nil, part.Get("additionalProperties") != nil && all.choices == nil:
+			return Object
+		case part.Get("items") != nil, part.Get("prefixItems") != nil:
+			return Array
+		}
+	}
+	return 0
+}
+
+// format says "binary" for raw bytes and "byte" for base64 text, in every dialect.
+func format(part *tree.Value) string {
+	media := part.Get("contentMediaType").Text()
+	switch {
+	case part.Get("contentEncoding").Text() == "base64":
+		return "byte"
+	case part.Get("type").Text() == "file", part.Get("format").Text() == "file":
+		return "binary"
+	case media != "" && part.Get("contentEncoding") == nil && !strings.Contains(media, "json") && !strings.HasPrefix(media, "text/"):
+		return "binary"
+	default:
+		return part.Get("format").Text()
+	}
+}
+
+// usablePattern drops a pattern that Go cannot compile, or that is written
+// between slashes and so would match nothing.
+func (c *Compiler) usablePattern(pattern string) string {
+	usable, known := c.patterns[pattern]
+	if !known {
+		_, err := regexp.Compile(pattern)
+		usable = err == nil && !strings.HasPrefix(pattern, "/^")
+		c.patterns[pattern] = usable
+	}
+	if !usable {
+		return ""
+	}
+	return pattern
+}
+
+// readEnum keeps the values that part allows too, and reports whether it lists null.
+func (s *Schema) readEnum(part *tree.Value) (nullable bool) {
+	listed := part.Get("enum").Items()
+	if only := part.Get("const"); only != nil {
+		listed = []*tree.Value{only}
+	}
+	if len(listed) == 0 {
+		return false
+	}
+	var values []*tree.Value
+	fresh := make(map[string]bool, len(listed))
+	for _, value := range listed {
+		if isNull(value) {
+			nullable = true
+			continue
+		}
+		if value.Kind() == tree.Bool && s.Types.Is(String) {
+			value = tree.NewString(value.Text())
+		}
+		value = convert(value, s.Types)
+		if key := identity(value); !fresh[key] {
+			fresh[key] = true
+			values = append(values, value)
+		}
+	}
+	if s.Enum == nil {
+		s.Enum = values
+	} else if common := slices.DeleteFunc(slices.Clone(s.Enum), func(v *tree.Value) bool { return !fresh[identity(v)] }); len(common) > 0 {
+		s.Enum = common
+	}
+	return nullable
+}
+
+// identity is equal for values that JSON Schema counts as equal, such as 1 and 1.0.
+func identity(value *tree.Value) string {
+	if value.Kind() == tree.Number {
+		if whole, ok := tree.Integer(value.Text()); ok {
+			return whole
+		}
+	}
+	return value.JSON()
+}
+
+// boundTypes gives the types that each bound applies to.
+var boundTypes = map[string]Types{
+	"minimum": Number, "maximum": Number, "exclusiveMinimum": Number, "exclusiveMaximum": Number, "multipleOf": Number,
+	"minLength": String, "maxLength": String, "minItems": Array, "maxItems": Array,
+	"minProperties": Object, "maxProperties": Object,
+}
+
+func (s *Schema) readBounds(part *tree.Value) {
+	for _, m := range part.Members() {
+		types, isBound := boundTypes[m.Name]
+		if !isBound || !tree.IsNumber(m.Value.Text()) {
+			continue
+		}
+		bound := Bound{m.Name, m.Value.Text()}
+		size, err := strconv.ParseFloat(bound.Number, 64)
+		if _, ok := tree.Decimal(bound.Number); err != nil || !ok || m.Name == "multipleOf" && size <= 0 {
+			continue
+		}
+		if types != Number {
+			var whole bool
+			if bound.Number, whole = tree.Integer(bound.Number); !whole || size < 0 || size >= math.MaxInt32 {
+				continue
+			}
+		}
+		// Before OpenAPI 3.1, exclusiveMinimum was a flag on minimum.
+		if exclusive := "exclusiveM" + m.Name[1:]; part.Get(exclusive).IsTrue() {
+			bound.Keyword = exclusive
+		}
+		s.tighten(bound, size)
+	}
+}
+
+func (s *Schema) tighten(bound Bound, size float64) {
+	i := slices.IndexFunc(s.Bounds, func(b Bound) bool { return b.Keyword == bound.Keyword })
+	if i < 0 {
+		s.Bounds = append(s.Bounds, bound)
+		return
+	}
+	known, _ := strconv.ParseFloat(s.Bounds[i].Number, 64)
+	if isUpper := strings.Contains(strings.ToLower(bound.Keyword), "max"); isUpper == (size < known) {
+		s.Bounds[i] = bound
+	}
+}

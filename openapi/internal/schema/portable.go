@@ -1,0 +1,254 @@
+package schema
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"restmcp/openapi/internal/tree"
+)
+
+// MaxPortable is the size that an input schema is cut to.
+const MaxPortable = 16 << 10
+
+// A detail says how much of an argument's schema is shown.
+type detail struct {
+	depth       int // levels of properties
+	prose       int // bytes of the argument's description
+	nestedProse int // bytes of each description below it
+	enum        int // the longest enum that is listed
+	choices     bool
+}
+
+// details runs from everything to a bare type.
+var details = []detail{
+	{12, 2000, 1000, 1000, true},
+	{8, 1000, 240, 300, true},
+	{5, 600, 100, 100, true},
+	{3, 400, 100, 60, true},
+	{4, 400, 0, 60, true},
+	{2, 300, 80, 40, true},
+	{2, 300, 0, 40, true},
+	{1, 200, 80, 30, true},
+	{1, 200, 0, 20, true},
+	{0, 160, 0, 20, true},
+	{0, 80, 0, 10, false},
+	{0, 0, 0, 0, false},
+}
+
+// Portable returns an input schema that every client accepts: valid as draft-07
+// and 2020-12, with no refs. While it is too large, its largest argument loses
+// depth and prose. No argument is ever left out.
+func Portable(arguments []Property, required []string, open bool) []byte {
+	properties := make([]tree.Member, len(arguments))
+	for i, argument := range arguments {
+		properties[i] = tree.Member{Name: argument.Name}
+	}
+	root := tree.NewObject()
+	root.Set("type", tree.NewString("object"))
+	root.Set("properties", tree.NewObject(properties...))
+	if len(required) > 0 {
+		root.Set("required", stringArray(required))
+	}
+	root.Set("additionalProperties", tree.NewBool(open))
+
+	levels, sizes := make([]int, len(arguments)), make([]int, len(arguments))
+	total := len(root.AppendJSON(nil)) - len("null")*len(arguments)
+	show := func(i int) {
+		total -= sizes[i]
+		properties[i].Value, sizes[i] = view(arguments[i].Schema, details[levels[i]])
+		total += sizes[i]
+	}
+	for i := range arguments {
+		show(i)
+	}
+	for total > MaxPortable {
+		largest := -1
+		for i := range arguments {
+			if levels[i] < len(details)-1 && (largest < 0 || sizes[i] > sizes[largest]) {
+				largest = i
+			}
+		}
+		if largest < 0 {
+			break
+		}
+		levels[largest]++
+		show(largest)
+	}
+	return root.AppendJSON(nil)
+}
+
+// view returns one argument's schema and its size, which may be past the limit.
+func view(s *Schema, d detail) (*tree.Value, int) {
+	v := viewer{detail: d}
+	shown := v.show(s, d.depth, d.prose)
+	size := len(shown.AppendJSON(nil))
+	if v.nodes > maxNodes {
+		size += MaxPortable
+	}
+	return shown, size
+}
+
+// maxNodes ends a view early that cannot fit, as references can multiply without end.
+const maxNodes = MaxPortable / 12
+
+type viewer struct {
+	detail
+	open  []*Schema // those being shown, to cut recursion
+	nodes int
+}
+
+func (v *viewer) show(s *Schema, depth, prose int) *tree.Value {
+	out := v.keywords(s, prose)
+	v.nodes++
+	if v.nodes > maxNodes || slices.Contains(v.open, s) || !v.choices && len(v.open) > 0 {
+		return withItems(out, s)
+	}
+	v.open = append(v.open, s)
+	defer func() { v.open = v.open[:len(v.open)-1] }()
+
+	if s.Items != nil && s.Types.Allows(Array) {
+		out.Set("items", v.show(s.Items, depth, v.nestedProse))
+	}
+	if depth > 0 && s.Types.Allows(Object) {
+		v.showProperties(out, s, depth-1)
+	}
+	if v.choices {
+		v.showChoices(out, s, depth)
+	}
+	return withItems(out, s)
+}
+
+// withItems gives every array its items, which VS Code insists on.
+func withItems(out *tree.Value, s *Schema) *tree.Value {
+	if s.Types&Array != 0 && out.Get("type") != nil && out.Get("items") == nil {
+		items := tree.NewObject()
+		if s.Items != nil && s.Items.Types&Array == 0 && s.Items.Types != 0 {
+			items.Set("type", s.Items.constraints().Get("type"))
+		}
+		out.Set("items", items)
+	}
+	return out
+}
+
+func (v *viewer) keywords(s *Schema, prose int) *tree.Value {
+	out := s.constraints()
+	if v.prose == 0 {
+		out.RemoveFunc(func(value *tree.Value) bool { return value != out.Get("type") })
+		return out
+	}
+	if enum := out.Get("enum"); len(enum.Items()) > v.enum {
+		out.RemoveFunc(func(value *tree.Value) bool { return value == enum })
+	}
+	description := s.Description
+	if s.Deprecated && !strings.Contains(strings.ToLower(description), "deprecated") {
+		description = strings.TrimSpace("Deprecated. " + description)
+	}
+	if description = Shorten(description, prose); description != "" {
+		out.Set("description", tree.NewString(description))
+	}
+	switch s.Format {
+	case "binary", "byte":
+		out.Set("contentEncoding", tree.NewString("base64"))
+	case "", "int32", "int64", "float", "double": // These tell a model nothing.
+	default:
+		out.Set("format", tree.NewString(s.Format))
+	}
+	if s.Pattern != "" && s.Types.Allows(String) && isJavaScriptPattern(s.Pattern) {
+		out.Set("pattern", tree.NewString(s.Pattern))
+	}
+	if fallback := s.shownDefault(); fallback != nil && prose > 0 {
+		out.Set("default", fallback)
+	}
+	return out
+}
+
+// shownDefault returns the default if it is short and of the right type.
+func (s *Schema) shownDefault() *tree.Value {
+	const maxDefault = 200
+	value := convert(s.Default, s.Types)
+	if value == nil || isNull(value) || value.Kind() == tree.Object || !s.Types.Allows(typeOf(value)) ||
+		slices.ContainsFunc(value.Items(), (*tree.Value).IsContainer) || len(value.JSON()) > maxDefault {
+		return nil
+	}
+	return value
+}
+
+func (v *viewer) showProperties(out *tree.Value, s *Schema, depth int) {
+	var properties []tree.Member
+	for _, p := range s.Properties {
+		if !p.Schema.ReadOnly {
+			properties = append(properties, tree.Member{Name: p.Name, Value: v.show(p.Schema, depth, v.nestedProse)})
+		}
+	}
+	if properties != nil {
+		out.Set("properties", tree.NewObject(properties...))
+	}
+	if required := s.Demanded(); len(required) > 0 {
+		out.Set("required", stringArray(required))
+	}
+	switch {
+	case s.Closed:
+		out.Set("additionalProperties", tree.NewBool(false))
+	case s.Extra == Any:
+		out.Set("additionalProperties", tree.NewBool(true))
+	case s.Extra != nil:
+		out.Set("additionalProperties", v.show(s.Extra, depth, v.nestedProse))
+	}
+}
+
+func (v *viewer) showChoices(out *tree.Value, s *Schema, depth int) {
+	var choices []*tree.Value
+	for _, choice := range s.Choices {
+		alternatives, seen := tree.NewArray(), map[string]bool{}
+		for _, alternative := range s.withNull(choice) {
+			shown := v.show(alternative, depth, v.nestedProse)
+			if text := shown.JSON(); !seen[text] {
+				seen[text] = true
+				alternatives.Append(shown)
+			}
+		}
+		if !seen["{}"] && len(seen) > 1 {
+			choices = append(choices, tree.NewObject(tree.Member{Name: "anyOf", Value: alternatives}))
+		}
+	}
+	switch {
+	case len(choices) > 1:
+		out.Set("allOf", tree.NewArray(choices...))
+	case len(choices) == 1:
+		if types := out.Get("type"); types.Kind() == tree.Array && unionOf(s.Choices[0]) != 0 {
+			out.RemoveFunc(func(value *tree.Value) bool { return value == types }) // The alternatives tell.
+		}
+		out.Set("anyOf", choices[0].Get("anyOf"))
+	}
+}
+
+// Shorten cuts prose to at most limit bytes: at the end of a sentence where there
+// is one, and else at a word.
+func Shorten(prose string, limit int) string {
+	const ellipsis = "…"
+	if len(prose) <= limit {
+		return prose
+	}
+	if limit <= len(ellipsis) {
+		return ""
+	}
+	end := 0
+	for _, stop := range []string{". ", ".\n", "! ", "!\n", "? ", "?\n", "\n\n", "。"} {
+		mark := strings.TrimRight(stop, " \n")
+		if i := strings.LastIndex(prose[:min(limit+len(stop)-len(mark), len(prose))], stop); i >= 0 {
+			end = max(end, i+len(mark))
+		}
+	}
+	if end > limit/4 {
+		return strings.TrimSpace(prose[:end])
+	}
+	end = limit - len(ellipsis)
+	for !utf8.RuneStart(prose[end]) {
+		end--
+	}
+	if space := strings.LastIndexAny(prose[:end], " \n"); space > limit/2 {
+		end = space
+	}
+	return prose[:end] + ellipsis
+}

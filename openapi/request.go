@@ -1,0 +1,204 @@
+package openapi
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"restmcp/openapi/internal/encode"
+	"restmcp/openapi/internal/tree"
+)
+
+// A Call is one use of a Binding, checked and encoded.
+type Call struct {
+	method string
+	url    url.URL
+	header http.Header
+	body   []byte
+}
+
+// Request returns the HTTP request, without any credential. It hands over the
+// Call's URL and header, so call it once.
+func (c *Call) Request(ctx context.Context) *http.Request {
+	request := http.Request{Method: c.method, URL: &c.url, Host: c.url.Host, Header: c.header}
+	if len(c.body) > 0 {
+		request.ContentLength = int64(len(c.body))
+		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(c.body)), nil }
+		request.Body, _ = request.GetBody()
+	}
+	return request.WithContext(ctx)
+}
+
+// encode writes every argument that passed, so that faults of both kinds are reported together.
+func (c *check) encode() *Call {
+	b := c.binding
+	const roomForCredential = 3
+	call := &Call{
+		method: b.method,
+		url:    url.URL{Scheme: b.base.Scheme, Host: b.base.Host},
+		header: make(http.Header, len(b.header)+roomForCredential),
+	}
+	query, cookies := []byte(b.query), []byte(nil)
+	for _, a := range b.arguments {
+		value := c.values[a.index]
+		if value == nil || !a.isParameter() || value.IsEmpty() && !a.style.JSON || c.failed(a.name) {
+			continue
+		}
+		switch a.in {
+		case inQuery:
+			query = encode.AppendPairs(query, c.pairs(a, value), "&")
+		case inCookie:
+			cookies = encode.AppendPairs(cookies, c.pairs(a, value), "; ")
+		case inQueryString:
+			if len(query) > 0 {
+				query = append(query, '&')
+			}
+			query = append(query, encode.Escape(a.style.Header(value))...)
+		case inHeader:
+			text := a.style.Header(value)
+			c.refuseControl(a, text)
+			call.header.Set(a.wireName, text)
+		}
+	}
+	call.url.RawQuery = string(query)
+	if cookies != nil {
+		call.header.Set("Cookie", string(cookies))
+	}
+	c.encodePath(&call.url)
+	maps.Copy(call.header, b.header)
+	c.encodeBody(call)
+	return call
+}
+
+func (c *check) refuseControl(a *argument, text string) {
+	if encode.HasControl(text) {
+		c.fail(a.name, "must not hold a line break or another control character")
+	}
+}
+
+func (c *check) pairs(a *argument, value *tree.Value) []encode.Pair {
+	pairs := a.style.Pairs(a.wireName, value)
+	for _, pair := range pairs {
+		if err := c.binding.reserved.vet(a.wireName, pair.Name); err != nil {
+			c.fail(a.name, pair.Name[:min(len(pair.Name), maxArgumentName)]+": "+err.Error())
+			return nil
+		}
+		if a.in == inCookie {
+			c.refuseControl(a, pair.Name+unescape(pair.Value))
+		}
+	}
+	return pairs
+}
+
+// unescape is for text that was escaped here, and so cannot fail.
+func unescape(text string) string {
+	text, _ = url.PathUnescape(text)
+	return text
+}
+
+func (c *check) encodePath(u *url.URL) {
+	plan := c.binding.path
+	path := plan.literals[0]
+	for i, a := range plan.variables {
+		value := c.values[a.index]
+		if value == nil || c.failed(a.name) {
+			continue
+		}
+		text := a.style.Path(a.wireName, value)
+		switch {
+		case text == "" || value.IsEmpty() || encode.Text(value) == "":
+			c.fail(a.name, "must not be empty, as it is part of the path")
+		case hasDotSegment(value.Text()) || hasDotSegment(unescape(text)):
+			c.fail(a.name, `must not have a segment "." or "..", as it is part of the path`)
+		}
+		path += text + plan.literals[i+1]
+	}
+	if len(plan.variables) > 0 && c.faults == nil {
+		c.guardRoute(unescape(path))
+	}
+	u.RawPath = strings.TrimRight(c.binding.base.EscapedPath(), "/") + path
+	u.Path = unescape(u.RawPath)
+}
+
+func hasDotSegment(path string) bool {
+	return strings.Contains(path, ".") && slices.ContainsFunc(segments(path), func(segment string) bool {
+		segment, _, _ = strings.Cut(segment, ";") // Servlet containers read "..;x" as "..".
+		return segment == "." || segment == ".."
+	})
+}
+
+// guardRoute refuses path values that together name another operation.
+func (c *check) guardRoute(path string) {
+	plan := c.binding.path
+	if !hasDotSegment(path) && plan.all.rival(plan.own, segments(path)) == nil {
+		return
+	}
+	var names []string
+	for _, a := range plan.variables {
+		if a.isVisible() {
+			names = append(names, a.name)
+		}
+	}
+	if names != nil {
+		c.fail(strings.Join(names, ", "), "this makes the path of another operation; give a plain id or name, or use that operation's tool")
+	}
+}
+
+func (c *check) encodeBody(call *Call) {
+	b := c.binding
+	if b.body == nil || c.faults != nil {
+		return
+	}
+	var value *tree.Value
+	owner := b.find(inBody, "body")
+	switch {
+	case c.hasSpreadBody():
+		value = tree.NewObject(c.properties...)
+	case owner != nil && c.values[owner.index] != nil:
+		value = c.values[owner.index]
+		c.guardMembers(owner, value)
+	default:
+		return
+	}
+
+	data, contentType, err := b.body.Encode(value, b.reserved.vet)
+	if field, ok := errors.AsType[*encode.FieldError](err); ok {
+		if a := b.find(inProperty, field.Field); a != nil {
+			field.Field = a.name
+		} else if owner != nil {
+			field.Field = owner.name + "." + field.Field
+		}
+		c.fail(field.Field, field.Err.Error())
+	} else if err != nil {
+		c.fail("body", err.Error())
+	}
+	call.body = data
+	if b.header["Content-Type"] == nil || b.body.Format == encode.Multipart {
+		call.header["Content-Type"] = []string{contentType}
+	}
+}
+
+// guardMembers keeps the argument "body" from overriding what a rule has taken
+// from callers. A member may only repeat the rule's value.
+func (c *check) guardMembers(owner *argument, body *tree.Value) {
+	b := c.binding
+	if !owner.isVisible() || b.reserved.controlled == nil {
+		return
+	}
+	for _, m := range body.Members() {
+		root, _, _ := strings.Cut(m.Name, "[")
+		repeatsRule := func(a *argument) bool {
+			value := c.values[a.index]
+			return !a.isVisible() && a.wireName == m.Name && value != nil && value.JSON() == m.Value.JSON()
+		}
+		if (b.reserved.controlled[skeleton(m.Name)] || b.reserved.controlled[skeleton(root)]) && !slices.ContainsFunc(b.arguments, repeatsRule) {
+			c.fail(owner.name+"."+m.Name, errReserved.Error())
+		}
+	}
+}
