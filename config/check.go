@@ -1,0 +1,208 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"net"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Check returns every mistake in c that shows without the API's description.
+// Load has already called it.
+func (c *Config) Check() error { return c.check().err() }
+
+// A checker never quotes a value that may have been expanded from a secret.
+type checker struct {
+	*Config
+	found problems
+}
+
+func (c *Config) check() problems {
+	k := checker{Config: c}
+	k.checkServer()
+	k.oneOf("log.level", c.Log.Level, "debug", "info", "warn", "error")
+	k.oneOf("log.format", c.Log.Format, "auto", "text", "json")
+	k.checkProtocol()
+	k.checkAPI()
+	k.checkTools()
+	if c.Auth != nil {
+		k.checkAuth()
+	}
+	return k.found
+}
+
+func (k *checker) require(ok bool, key, text, hint string) {
+	if !ok {
+		k.found = append(k.found, k.problem(key, text, hint))
+	}
+}
+
+func (k *checker) oneOf(key, value string, choices ...string) {
+	k.require(slices.Contains(choices, value), key, fmt.Sprintf("%q is not known", value), suggest(value, choices))
+}
+
+func (k *checker) sizeWithin(key string, size, least Size) {
+	const most Size = 1 << 30
+	k.require(least <= size && size <= most, key, "it is out of range", fmt.Sprintf("use %s to %s", least, most))
+}
+
+// webURL returns the parsed URL, or nil if it is unset or wrong.
+func (k *checker) webURL(key, text string) *url.URL {
+	if text == "" {
+		return nil
+	}
+	u, err := url.Parse(text)
+	switch {
+	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "":
+		k.require(false, key, "it is not an http or https URL", "write it in full, such as https://api.example.com/v1")
+	case u.User != nil:
+		k.require(false, key, "it holds a user name or password", "remove it: each caller brings their own credential")
+	default:
+		return u
+	}
+	return nil
+}
+
+func item(key string, i int) string { return key + "[" + strconv.Itoa(i) + "]" }
+
+var (
+	serverName   = regexp.MustCompile(`^[a-z0-9-]{0,13}$`)
+	endpointPath = regexp.MustCompile(`^(/[A-Za-z0-9._~-]+)*/?$`)
+	toolName     = regexp.MustCompile(`^([a-z][a-z0-9_]{0,45})?$`)
+	argumentName = regexp.MustCompile(`^[A-Za-z0-9_.-]{0,64}$`)
+)
+
+func (k *checker) checkServer() {
+	s := k.Server
+	_, port, err := net.SplitHostPort(s.Listen)
+	_, portErr := strconv.ParseUint(port, 10, 16)
+	k.require(err == nil && portErr == nil, "server.listen", "it is not an address with a port", "write 127.0.0.1:8400, or :8400 for every interface")
+	if u := k.webURL("server.public_url", s.PublicURL); u != nil {
+		k.require(endpointPath.MatchString(u.Path) && u.RawQuery == "" && u.Fragment == "", "server.public_url",
+			"it has a query, a fragment or an unusual path", "write it like https://example.com/mcp")
+		k.require(!slices.Contains([]string{"healthz", "readyz"}, strings.Trim(u.Path, "/")), "server.public_url",
+			"its path is that of a health check", "use another, such as /mcp")
+	}
+	k.require(serverName.MatchString(s.Name), "server.name", "it is too long or has other characters", "use at most 13 of a-z 0-9 -")
+	k.webURL("server.links.docs", s.Links.Docs)
+	k.webURL("server.links.privacy", s.Links.Privacy)
+	k.webURL("server.links.terms", s.Links.Terms)
+	for i, origin := range s.Origins {
+		u, err := url.Parse(origin)
+		exact := err == nil && u.Scheme != "" && u.Host != "" && !strings.Contains(u.Host, "*") &&
+			strings.EqualFold(strings.TrimSuffix(origin, "/"), u.Scheme+"://"+u.Host)
+		k.require(exact || origin == "https" || origin == "loopback", item("server.origins", i), "it is not an origin",
+			`write one like https://app.example.com, with no path or wildcard; or "https" or "loopback"`)
+	}
+	k.sizeWithin("server.max_request", s.MaxRequest, 1<<8)
+	k.require(s.MaxInFlight > 0, "server.max_in_flight", "it allows no call", "use 1 or more")
+}
+
+func (k *checker) checkProtocol() {
+	p := k.Protocol
+	k.require(len(p.Versions) > 0, "protocol.versions", "it is empty", "list some of "+strings.Join(protocolVersions, ", "))
+	for i, version := range p.Versions {
+		k.require(slices.Contains(protocolVersions, version), item("protocol.versions", i),
+			fmt.Sprintf("%q is not spoken", version), "use one of "+strings.Join(protocolVersions, ", "))
+	}
+	k.oneOf("protocol.unmarked", p.Unmarked, "legacy", "modern")
+	k.require(p.Unmarked != "modern" || slices.Contains(p.Versions, protocolVersions[0]), "protocol.unmarked",
+		"the modern version is not enabled", "add "+protocolVersions[0]+" to protocol.versions")
+}
+
+func (k *checker) checkAPI() {
+	a := k.API
+	k.require(a.OpenAPI != "", "api.openapi", "it is missing", "give the path or URL of the API's description, such as api: {openapi: ./openapi.yaml}")
+	scheme, _, isURL := strings.Cut(a.OpenAPI, "://")
+	k.require(!isURL || scheme == "http" || scheme == "https", "api.openapi", "it is neither a path nor an http or https URL", "for a file, give its plain path")
+	k.webURL("api.base_url", a.BaseURL)
+	k.checkHeaders()
+	k.require(a.Timeout > 0, "api.timeout", "it allows no time", "use a duration such as 60s")
+	k.sizeWithin("api.max_reply", a.MaxReply, 1<<8)
+}
+
+// maxToolDescription is where clients cut a tool's description.
+const maxToolDescription = 2000
+
+func (k *checker) checkTools() {
+	t := k.Tools
+	k.oneOf("tools.mode", t.Mode, "auto", "list", "search")
+	k.sizeWithin("tools.max_result", t.MaxResult, 1<<6)
+	k.checkSelectors("tools.include", t.Include)
+	k.checkSelectors("tools.exclude", t.Exclude)
+	for i, rule := range t.Rules {
+		key := item("tools.rules", i)
+		k.require(len(rule.Match) > 0, key+".match", "it is missing", `name an operation, or write "*" for all`)
+		k.checkSelectors(key+".match", rule.Match)
+		k.require(toolName.MatchString(rule.Name), key+".name", "it is not a name that every client takes", "use at most 46 of a-z 0-9 _, starting with a letter")
+		k.require(len(rule.Description) <= maxToolDescription, key+".description", "clients would cut it", "keep it within 2,000 bytes")
+		k.webURL(key+".base_url", rule.BaseURL)
+		k.checkConstantHeaders(key+".headers", rule.Headers)
+		for _, name := range slices.Sorted(maps.Keys(rule.Arguments)) {
+			k.checkArgument(key+".arguments."+name, rule.Arguments[name])
+		}
+	}
+}
+
+func (k *checker) checkSelectors(key string, selectors []Selector) {
+	for i, s := range selectors {
+		lists := [][]string{s.Operation, s.Tag, s.Method, s.Path}
+		isEmpty := func(list []string) bool { return list != nil && (len(list) == 0 || slices.Contains(list, "")) }
+		isSet := s.Writes != nil || s.Deprecated != nil || len(slices.Concat(lists...)) > 0
+		k.require(isSet && !slices.ContainsFunc(lists, isEmpty), item(key, i), "it is empty, or has an empty field",
+			`give operation, tag, method, path, writes or deprecated; "*" matches all`)
+	}
+}
+
+func (k *checker) checkArgument(key string, a Argument) {
+	k.require(argumentName.MatchString(a.Name), key+".name", "it is not a name that every client takes", "use at most 64 of A-Z a-z 0-9 _ . -")
+	k.require(a.Schema == nil || strings.HasPrefix(string(a.Schema), "{"), key+".schema", "it is not a JSON Schema", "write one like {maxLength: 4000}")
+	k.require(countTrue(a.Fixed != nil, a.From != nil, a.Hidden != nil && *a.Hidden) <= 1, key,
+		"fixed, from and hidden exclude each other", "keep one: fixed and from hide the argument too")
+	if a.Encode != "" {
+		k.oneOf(key+".encode", a.Encode, "base64")
+	}
+}
+
+func (k *checker) checkAuth() {
+	a := k.Auth
+	if a.Open != "" {
+		k.oneOf("auth.open", a.Open, "nothing", "handshake", "listing")
+	}
+	if a.Identify != nil {
+		k.require(a.Identify.Operation != "", "auth.identify.operation", "it is missing", "name the operation that returns the current user")
+	}
+	if a.APIKey == nil {
+		return
+	}
+	if a.APIKey.Header != "" {
+		k.headerName("auth.api_key.header", a.APIKey.Header)
+	}
+	to := a.APIKey.SendAs
+	places := countTrue(to.Header != "", to.Query != "", to.Cookie != "")
+	k.require(places <= 1, "auth.api_key.send_as", "it names more than one place", "keep one of header, query and cookie")
+	if to.Header != "" {
+		k.headerName("auth.api_key.send_as.header", to.Header)
+	}
+	if to.Cookie != "" {
+		k.headerName("auth.api_key.send_as.cookie", to.Cookie)
+	}
+	if to.Format != "" {
+		k.require(strings.Contains(to.Format, "{key}"), "auth.api_key.send_as.format", "it has no {key}", `write one like "token {key}"`)
+		k.headerValue("auth.api_key.send_as.format", to.Format)
+	}
+}
+
+func countTrue(conditions ...bool) int {
+	n := 0
+	for _, holds := range conditions {
+		if holds {
+			n++
+		}
+	}
+	return n
+}

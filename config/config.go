@@ -1,0 +1,197 @@
+// Package config reads config.yaml into a checked Config. Each field is the key
+// of the same name; docs/config.md says what they mean.
+package config
+
+import (
+	"encoding/json"
+	"net"
+	"net/netip"
+	"slices"
+	"time"
+)
+
+// A Config is a whole config file. Start from Load or Default, not from the zero value.
+type Config struct {
+	Server   Server   `yaml:"server"`
+	Log      Log      `yaml:"log"`
+	Protocol Protocol `yaml:"protocol"`
+	API      API      `yaml:"api"`
+	Tools    Tools    `yaml:"tools"`
+	Auth     *Auth    `yaml:"auth"` // nil: Authorization passes if present, and the API decides
+
+	file      string
+	positions map[string]position // by key, such as tools.rules[0].match
+}
+
+// Server is how the endpoint listens and presents itself.
+type Server struct {
+	Listen         string         `yaml:"listen"`
+	PublicURL      string         `yaml:"public_url"`
+	Name           string         `yaml:"name"`
+	Title          string         `yaml:"title"`
+	Version        string         `yaml:"version"`
+	Instructions   string         `yaml:"instructions"`
+	Links          Links          `yaml:"links"`
+	Origins        []string       `yaml:"origins"`
+	CORS           bool           `yaml:"cors"`
+	TrustedProxies []netip.Prefix `yaml:"trusted_proxies"`
+	MaxRequest     Size           `yaml:"max_request"`
+	MaxInFlight    int            `yaml:"max_in_flight"`
+}
+
+// Links are the operator's own pages.
+type Links struct {
+	Docs    string `yaml:"docs"`
+	Privacy string `yaml:"privacy"`
+	Terms   string `yaml:"terms"`
+}
+
+// Log is what is logged, and how.
+type Log struct {
+	Level  string `yaml:"level"`
+	Format string `yaml:"format"`
+	Audit  bool   `yaml:"audit"`
+}
+
+// Protocol is which versions of MCP are spoken, and how strictly.
+type Protocol struct {
+	Versions []string `yaml:"versions"`
+	Unmarked string   `yaml:"unmarked"`
+	Strict   bool     `yaml:"strict"`
+}
+
+// API is the REST API and its description.
+type API struct {
+	OpenAPI        string            `yaml:"openapi"`
+	OpenAPIHeaders map[string]string `yaml:"openapi_headers"`
+	Overlays       []string          `yaml:"overlays"`
+	BaseURL        string            `yaml:"base_url"`
+	Headers        map[string]string `yaml:"headers"`
+	ForwardHeaders []string          `yaml:"forward_headers"`
+	ReplyHeaders   []string          `yaml:"reply_headers"`
+	Timeout        time.Duration     `yaml:"timeout"`
+	MaxReply       Size              `yaml:"max_reply"`
+	Error          APIError          `yaml:"error"`
+}
+
+// APIError is how to read an API's errors.
+type APIError struct {
+	When    *Query `yaml:"when"`
+	Message *Query `yaml:"message"`
+}
+
+// Tools is which operations become tools, and how they are offered.
+type Tools struct {
+	Mode      string     `yaml:"mode"`
+	Include   []Selector `yaml:"include"`
+	Exclude   []Selector `yaml:"exclude"`
+	ReadOnly  bool       `yaml:"read_only"`
+	MaxResult Size       `yaml:"max_result"`
+	Rules     []Rule     `yaml:"rules"`
+}
+
+// A Selector picks operations. Every field that is set must match, and in a
+// list any entry may. "*" stands for any run of characters.
+type Selector struct {
+	Operation  []string `yaml:"operation"` // the operationId, or the tool's default name
+	Tag        []string `yaml:"tag"`
+	Method     []string `yaml:"method"`
+	Path       []string `yaml:"path"`
+	Writes     *bool    `yaml:"writes"`
+	Deprecated *bool    `yaml:"deprecated"`
+}
+
+// A Rule changes the tools that it matches. A zero field changes nothing.
+type Rule struct {
+	Match       []Selector          `yaml:"match"`
+	Name        string              `yaml:"name"`
+	Title       string              `yaml:"title"`
+	Description string              `yaml:"description"`
+	ReadOnly    *bool               `yaml:"read_only"`
+	Destructive *bool               `yaml:"destructive"`
+	Idempotent  *bool               `yaml:"idempotent"`
+	OpenWorld   *bool               `yaml:"open_world"`
+	Pin         *bool               `yaml:"pin"`
+	Timeout     time.Duration       `yaml:"timeout"`
+	BaseURL     string              `yaml:"base_url"`
+	Headers     map[string]string   `yaml:"headers"`
+	Validate    *bool               `yaml:"validate"`
+	Arguments   map[string]Argument `yaml:"arguments"`
+	Result      *Query              `yaml:"result"`
+}
+
+// An Argument is what a Rule changes about one argument.
+type Argument struct {
+	Name        string          `yaml:"name"`
+	Description string          `yaml:"description"`
+	Schema      json.RawMessage `yaml:"schema"`
+	Fixed       json.RawMessage `yaml:"fixed"`
+	Hidden      *bool           `yaml:"hidden"`
+	From        *Query          `yaml:"from"`
+	Encode      string          `yaml:"encode"`
+}
+
+// Auth is how callers prove who they are.
+type Auth struct {
+	Open     string    `yaml:"open"` // "" for the default
+	Subject  *Query    `yaml:"subject"`
+	Hint     Text      `yaml:"hint"`
+	APIKey   *APIKey   `yaml:"api_key"`
+	Identify *Identify `yaml:"identify"`
+}
+
+// APIKey is where callers put the API's own key, and where the API wants it.
+type APIKey struct {
+	Header string `yaml:"header"`
+	Prefix string `yaml:"prefix"`
+	SendAs SendAs `yaml:"send_as"`
+}
+
+// SendAs is where a key goes, whatever the description says.
+type SendAs struct {
+	Header string `yaml:"header"`
+	Query  string `yaml:"query"`
+	Cookie string `yaml:"cookie"`
+	Format string `yaml:"format"`
+}
+
+// Identify is the operation that says who a credential belongs to.
+type Identify struct {
+	Operation string        `yaml:"operation"`
+	Arguments *Query        `yaml:"arguments"`
+	Cache     time.Duration `yaml:"cache"`
+}
+
+var protocolVersions = []string{"2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26"}
+
+// Default returns the Config of an empty file. It lacks only API.OpenAPI.
+func Default() *Config {
+	return &Config{
+		Server:   Server{Listen: "127.0.0.1:8400", MaxRequest: 8 << 20, MaxInFlight: 4096},
+		Log:      Log{Level: "info", Format: "auto", Audit: true},
+		Protocol: Protocol{Versions: slices.Clone(protocolVersions), Unmarked: "legacy"},
+		API: API{
+			ReplyHeaders: []string{"Link", "Location", "Retry-After", "X-Total-Count", "X-Next-Page"},
+			Timeout:      time.Minute,
+			MaxReply:     16 << 20,
+		},
+		Tools: Tools{Mode: "auto", MaxResult: 64 << 10},
+	}
+}
+
+// A section that may be absent gets its defaults when the file first names it.
+type defaulter interface{ setDefaults() }
+
+func (i *Identify) setDefaults() { i.Cache = time.Minute }
+
+// Endpoint returns PublicURL or, if that is unset, the URL that Listen implies.
+func (s Server) Endpoint() string {
+	if s.PublicURL != "" {
+		return s.PublicURL
+	}
+	host, port, _ := net.SplitHostPort(s.Listen)
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	return "http://" + net.JoinHostPort(host, port) + "/mcp"
+}
