@@ -1,0 +1,111 @@
+// Package adapter serves a REST API to AI assistants over MCP. An Adapter is an
+// http.Handler, so any Go server can mount one.
+package adapter
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"slices"
+	"sync/atomic"
+
+	"github.com/labstack/echo/v4"
+
+	"restmcp/adapter/internal/auth"
+	"restmcp/adapter/internal/catalog"
+	"restmcp/adapter/internal/mcp"
+	"restmcp/adapter/internal/upstream"
+	"restmcp/config"
+	"restmcp/openapi"
+)
+
+// Version is the version of restmcp.
+const Version = "0.1.0"
+
+// Options are what a program, rather than the config file, decides.
+type Options struct {
+	// Logger gets all logs and audit lines. If nil they go to stderr, as the config's log section says.
+	Logger *slog.Logger
+}
+
+// An Adapter serves the MCP endpoint and the health checks. It is safe for concurrent use.
+type Adapter struct {
+	router   *echo.Echo
+	state    *snapshot
+	inFlight atomic.Int64
+}
+
+// A snapshot is all that derives from the config and the description. It never
+// changes, so a request needs no lock to read it.
+type snapshot struct {
+	config     *config.Config
+	logs       logs
+	origins    *originCheck
+	wire       *mcp.Server
+	gate       *auth.Gate
+	identifier *auth.Identifier // nil without auth.identify
+	catalog    *catalog.Catalog
+	api        *upstream.Client
+}
+
+// New reads the description and builds the tools. c must not change afterwards.
+func New(ctx context.Context, c *config.Config, options Options) (*Adapter, error) {
+	state, err := newSnapshot(ctx, c, options)
+	if err != nil {
+		return nil, err
+	}
+	a := &Adapter{state: state}
+	a.router = a.newRouter(c.Server)
+	return a, nil
+}
+
+func newSnapshot(ctx context.Context, c *config.Config, options Options) (*snapshot, error) {
+	if err := c.Check(); err != nil {
+		return nil, err
+	}
+	source := openapi.Source{Location: c.API.OpenAPI, Header: http.Header{"User-Agent": {userAgent}}, Overlays: c.API.Overlays}
+	for name, value := range c.API.OpenAPIHeaders {
+		source.Header.Set(name, value)
+	}
+	description, err := openapi.Load(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+	tools, err := catalog.Build(description, c, userAgent)
+	if err != nil {
+		return nil, err
+	}
+
+	s := &snapshot{
+		config:  c,
+		logs:    newLogs(c.Log, options.Logger),
+		origins: newOriginCheck(c.Server),
+		gate:    auth.NewGate(c, tools.Name),
+		catalog: tools,
+		api:     upstream.NewClient(c),
+	}
+	s.wire = mcp.NewServer(mcp.Options{
+		Versions:        slices.Clone(c.Protocol.Versions),
+		UnmarkedModern:  c.Protocol.Unmarked == "modern",
+		Strict:          c.Protocol.Strict,
+		Info:            mcp.Info{Name: tools.Name, Title: tools.Title, Version: tools.Version, WebsiteURL: c.Server.Links.Docs},
+		Instructions:    c.Server.Instructions,
+		PublicHandshake: s.gate.OpensHandshake(),
+		PublicLists:     s.gate.OpensLists(),
+	})
+	if tools.Identify != nil {
+		s.identifier = auth.NewIdentifier(c.Auth, tools.Identify.Placement, s.askIdentity)
+	}
+	return s, nil
+}
+
+const userAgent = "restmcp/" + Version
+
+// ServeHTTP serves the path of server.public_url, /healthz and /readyz.
+func (a *Adapter) ServeHTTP(w http.ResponseWriter, r *http.Request) { a.router.ServeHTTP(w, r) }
+
+// Close releases the connections to the API. Stop serving first.
+func (a *Adapter) Close() error {
+	a.state.api.Close()
+	return nil
+}

@@ -1,0 +1,131 @@
+package adapter
+
+import (
+	"cmp"
+	"crypto/rand"
+	"log/slog"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/term"
+
+	"restmcp/adapter/internal/auth"
+	"restmcp/adapter/internal/mcp"
+	"restmcp/config"
+)
+
+type logs struct {
+	general *slog.Logger
+	audit   *slog.Logger // nil if log.audit is off
+}
+
+// newLogs gives audit lines their own level, as log.level is about faults and
+// must not silence them.
+func newLogs(settings config.Log, given *slog.Logger) logs {
+	atLevel := func(level slog.Level) *slog.Logger {
+		options := &slog.HandlerOptions{Level: level}
+		switch {
+		case given != nil:
+			return given
+		case settings.Format == "text", settings.Format == "auto" && term.IsTerminal(int(os.Stderr.Fd())):
+			return slog.New(slog.NewTextHandler(os.Stderr, options))
+		default:
+			return slog.New(slog.NewJSONHandler(os.Stderr, options))
+		}
+	}
+	var level slog.Level
+	_ = level.UnmarshalText([]byte(settings.Level)) // The config is checked.
+	l := logs{general: atLevel(level)}
+	if settings.Audit {
+		l.audit = atLevel(slog.LevelInfo)
+	}
+	return l
+}
+
+// An outcome is how a call ended, in the audit line.
+type outcome string
+
+const (
+	succeeded        outcome = "ok"
+	invalidArguments outcome = "invalid_arguments"
+	apiError         outcome = "api_error"
+	noReply          outcome = "no_reply"
+	cancelled        outcome = "cancelled"
+	internalFault    outcome = "internal_fault"
+	unknownTool      outcome = "unknown_tool"
+)
+
+var refusalOutcomes = map[int]outcome{
+	http.StatusOK:                    unknownTool,
+	http.StatusUnauthorized:          "unauthorized",
+	http.StatusForbidden:             "forbidden",
+	http.StatusRequestEntityTooLarge: "too_large",
+	http.StatusTooManyRequests:       "rate_limited",
+	http.StatusServiceUnavailable:    "unavailable",
+}
+
+func outcomeOf(result mcp.Result, ifError outcome) outcome {
+	if result.IsError {
+		return ifError
+	}
+	return succeeded
+}
+
+func (x *exchange) ends(how outcome, result mcp.Result) mcp.Result {
+	x.outcome = how
+	return result
+}
+
+func (x *exchange) requestID() string {
+	if x.id == "" {
+		x.id = strings.ToLower(rand.Text()[:16])
+	}
+	return x.id
+}
+
+func (x *exchange) toolName() string {
+	if x.tool != nil {
+		return x.tool.Name
+	}
+	return mcp.Clip(x.redact(x.request.Tool))
+}
+
+// auditRefusal leaves malformed requests to the debug level: they say nothing of who did what.
+func (x *exchange) auditRefusal(err *mcp.Error) {
+	if x.outcome = refusalOutcomes[err.Status]; x.outcome != "" {
+		x.audit()
+	} else {
+		x.logs.general.Debug("bad request", "address", x.address(), "status", err.Status, "code", err.Code)
+	}
+}
+
+// audit writes one line, which never holds a body, a query or a credential.
+func (x *exchange) audit() {
+	if x.logs.audit == nil {
+		return
+	}
+	address, subject := x.address(), x.caller.Subject
+	if subject == "" && !x.key.IsZero() {
+		subject = x.key.Subject()
+	} else if subject == "" {
+		subject = "address:" + auth.Network(address)
+	}
+	var method string
+	if x.tool != nil {
+		method = x.tool.Operation.Method
+	}
+	x.logs.audit.LogAttrs(x.http.Context(), slog.LevelInfo, "audit",
+		slog.String("request_id", x.requestID()),
+		slog.String("subject", subject),
+		slog.String("client", mcp.Clip(x.redact(cmp.Or(x.request.Client(), x.http.UserAgent())))),
+		slog.String("address", address),
+		slog.String("tool", x.toolName()),
+		slog.String("method", method),
+		slog.String("path", mcp.Clip(x.redact(x.path))),
+		slog.String("outcome", string(x.outcome)),
+		slog.Int("status", x.status),
+		slog.Float64("duration_ms", float64(time.Since(x.began).Microseconds())/1000),
+	)
+}

@@ -1,0 +1,141 @@
+package auth
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/itchyny/gojq"
+	"golang.org/x/sync/singleflight"
+
+	"restmcp/config"
+	"restmcp/policy"
+)
+
+const maxIdentities = 20_000
+
+// A Rejection is the API's refusal of a credential.
+type Rejection struct {
+	Message string // the API's own words, redacted
+}
+
+func (r *Rejection) Error() string { return r.Message }
+
+// An Inquiry is a credential to ask the API about.
+type Inquiry struct {
+	Key       Key
+	Forwarded http.Header // the caller's headers that pass to the API
+	Address   string
+}
+
+// An AskFunc calls the identify operation with JSON arguments and returns its
+// reply. The error is a *Rejection if the API refused the credential.
+type AskFunc func(ctx context.Context, inquiry Inquiry, arguments []byte) (claims map[string]any, err error)
+
+// An Identifier asks the API who a key belongs to, and remembers the answer.
+type Identifier struct {
+	settings  *config.Identify
+	subject   *config.Query
+	placement Placement // of the identify operation
+	ask       AskFunc
+	known     *lru.Cache[[sha256.Size]byte, identity]
+	asking    singleflight.Group
+	failures  *failureLimit
+}
+
+type identity struct {
+	caller  policy.Caller
+	expires time.Time
+}
+
+// NewIdentifier returns an Identifier for auth.identify, which must be set.
+func NewIdentifier(auth *config.Auth, placement Placement, ask AskFunc) *Identifier {
+	known, _ := lru.New[[sha256.Size]byte, identity](maxIdentities) // It fails only for a size below 1.
+	i := &Identifier{settings: auth.Identify, subject: auth.Subject, placement: placement, ask: ask, known: known, failures: newFailureLimit()}
+	if i.subject == nil {
+		i.subject, _ = config.ParseQuery(".sub // .id")
+	}
+	return i
+}
+
+// digest covers all that the API is told, as any of it may change who the caller is.
+func (q Inquiry) digest() [sha256.Size]byte {
+	hash := sha256.New()
+	_, _ = fmt.Fprintf(hash, "%s\n%s\n", q.Key.value, q.Key.authorization)
+	_ = q.Forwarded.Write(hash)
+	return [sha256.Size]byte(hash.Sum(nil))
+}
+
+// Identify returns the caller. The error is a *Rejection, a *TooManyFailures, or
+// else the reason that the API could not tell.
+func (i *Identifier) Identify(ctx context.Context, inquiry Inquiry) (policy.Caller, error) {
+	digest := inquiry.digest()
+	if known, ok := i.known.Get(digest); ok && time.Now().Before(known.expires) {
+		return known.caller, nil
+	}
+	if err := i.failures.check(inquiry.Address); err != nil {
+		return policy.Caller{}, err
+	}
+	// Those who wait share one question, so it must outlive whoever asked first.
+	answer := i.asking.DoChan(string(digest[:]), func() (any, error) { return i.Refresh(context.WithoutCancel(ctx), inquiry) })
+	select {
+	case result := <-answer:
+		return result.Val.(policy.Caller), result.Err
+	case <-ctx.Done():
+		return policy.Caller{}, ctx.Err()
+	}
+}
+
+// Refresh is Identify without the cache, which it brings up to date.
+func (i *Identifier) Refresh(ctx context.Context, inquiry Inquiry) (policy.Caller, error) {
+	caller, err := i.inquire(ctx, inquiry)
+	if _, rejected := errors.AsType[*Rejection](err); rejected {
+		i.known.Remove(inquiry.digest())
+		i.failures.count(inquiry.Address)
+	} else if err == nil {
+		i.known.Add(inquiry.digest(), identity{caller, time.Now().Add(i.settings.Cache)})
+	}
+	return caller, err
+}
+
+// maxExpressionTime ends an operator's expression that loops, where no call's timeout would.
+const maxExpressionTime = 5 * time.Second
+
+func evaluate(ctx context.Context, query *config.Query, claims map[string]any) (any, error) {
+	ctx, cancel := context.WithTimeout(ctx, maxExpressionTime)
+	defer cancel()
+	return query.Run(ctx, claims)
+}
+
+func (i *Identifier) inquire(ctx context.Context, inquiry Inquiry) (policy.Caller, error) {
+	claims := Credential{inquiry.Key, i.placement}.Claims()
+	var arguments []byte
+	if i.settings.Arguments != nil {
+		value, err := evaluate(ctx, i.settings.Arguments, claims)
+		if err != nil {
+			return policy.Caller{}, errors.New("auth.identify.arguments failed on the claims")
+		}
+		arguments, _ = gojq.Marshal(value)
+	}
+	told, err := i.ask(ctx, inquiry, arguments)
+	if err != nil {
+		return policy.Caller{}, err
+	}
+	maps.Copy(claims, told)
+
+	subject, _ := evaluate(ctx, i.subject, claims)
+	name, _ := subject.(string)
+	if gojq.TypeOf(subject) == "number" {
+		digits, _ := gojq.Marshal(subject)
+		name = string(digits)
+	}
+	if name == "" {
+		return policy.Caller{}, errors.New("auth.subject gives no string or number for the identify reply; set it to the member that names the user")
+	}
+	return policy.Caller{Subject: "user:" + name, Claims: claims}, nil
+}

@@ -1,0 +1,208 @@
+package catalog
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+
+	"restmcp/adapter/internal/mcp"
+	"restmcp/config"
+	"restmcp/openapi"
+)
+
+// searchAbove is the number of tools at which Cursor starts to warn.
+const searchAbove = 80
+
+type builder struct {
+	config      *config.Config
+	description *openapi.Description
+	userAgent   string
+	candidates  []*candidate
+	errors      []error
+	warnings    []string
+}
+
+func (b *builder) fail(err error) {
+	if !slices.ContainsFunc(b.errors, func(known error) bool { return known.Error() == err.Error() }) {
+		b.errors = append(b.errors, err)
+	}
+}
+
+func (b *builder) warn(err error) { b.warnings = append(b.warnings, err.Error()) }
+
+func (b *builder) sendAs() config.SendAs {
+	if auth := b.config.Auth; auth != nil && auth.APIKey != nil {
+		return auth.APIKey.SendAs
+	}
+	return config.SendAs{}
+}
+
+// Build makes the tools of a description. The error lists every mistake in the
+// config; a fault in the description costs at most its operation, and a warning.
+func Build(description *openapi.Description, c *config.Config, userAgent string) (*Catalog, error) {
+	if len(description.Operations) == 0 {
+		return nil, errors.Join(append(errorsOf(description.Warnings()), errors.New(
+			"the description has no operations under paths, so there is nothing to serve (webhooks are requests that the API sends, and cannot be tools)"))...)
+	}
+	b := &builder{config: c, description: description, userAgent: userAgent}
+	for i, name := range defaultNames(description.Operations) {
+		b.candidates = append(b.candidates, &candidate{operation: description.Operations[i], defaultName: name})
+	}
+	b.applyRules()
+	served := b.bindAll(b.choose())
+	b.checkRuledArguments()
+	b.checkHeaders()
+
+	catalog := &Catalog{
+		Name:     cmp.Or(c.Server.Name, serverName(cmp.Or(c.Server.Title, description.Title))),
+		Title:    cmp.Or(c.Server.Title, description.Title),
+		Version:  cmp.Or(c.Server.Version, description.Version, "0"),
+		Identify: b.identifyTool(),
+	}
+	searching := c.Tools.Mode == "search" || c.Tools.Mode == "auto" && len(served) > searchAbove
+	b.register(catalog, served, searching)
+	if len(served) == 0 && b.errors == nil {
+		b.errors = append(errorsOf(b.warnings), c.Problem("tools", "no operation is left to serve", "check include, exclude and read_only"))
+	}
+	if b.errors != nil {
+		return nil, errors.Join(b.errors...)
+	}
+	if searching {
+		catalog.search = newSearch(catalog, served)
+	}
+	catalog.List = mcp.Encode(catalog.Listed())
+	b.warnOfTraps(catalog)
+	catalog.Warnings = slices.Concat(description.Warnings(), b.warnings)
+	return catalog, nil
+}
+
+func errorsOf(messages []string) []error {
+	const most = 20
+	var all []error
+	for _, message := range messages[:min(len(messages), most)] {
+		all = append(all, errors.New(message))
+	}
+	return all
+}
+
+func (b *builder) choose() []*candidate {
+	tools := b.config.Tools
+	included := b.selected("tools.include", tools.Include, (*candidate).writes, b.fail)
+	excluded := b.selected("tools.exclude", tools.Exclude, (*candidate).writes, b.warn)
+	return slices.DeleteFunc(slices.Clone(b.candidates), func(c *candidate) bool {
+		return len(tools.Include) > 0 && !included[c] || excluded[c] || tools.ReadOnly && c.writes()
+	})
+}
+
+// bindAll returns the candidates that became tools.
+func (b *builder) bindAll(chosen []*candidate) (served []*candidate) {
+	for _, c := range chosen {
+		tool, err := b.newTool(c, c.rule)
+		if faulty, ok := errors.AsType[*openapi.RuleError](err); ok {
+			key := b.keyOf(c, func(r config.Rule) bool { _, ok := r.Arguments[faulty.Argument]; return ok })
+			b.fail(b.config.Problem(key+".arguments."+faulty.Argument, fmt.Sprintf("in %s: %v", c.defaultName, faulty.Err), "change the rule, or match fewer tools"))
+		} else if err != nil {
+			b.failOrLeaveOut(c, err)
+		} else {
+			c.tool, served = tool, append(served, c)
+		}
+	}
+	return served
+}
+
+// failOrLeaveOut fails for what is wrong with the whole description.
+func (b *builder) failOrLeaveOut(c *candidate, err error) {
+	switch {
+	case errors.Is(err, openapi.ErrNoServer):
+		b.fail(b.config.Problem("api.base_url", err.Error(), "give the API's address with --base-url, or as api.base_url"))
+	case errors.Is(err, openapi.ErrTooLarge):
+		b.fail(err)
+	default:
+		b.warn(fmt.Errorf("%s is left out: %w", c.operation, err))
+	}
+}
+
+func (b *builder) register(catalog *Catalog, served []*candidate, searching bool) {
+	catalog.byName = make(map[string]*Tool, len(served))
+	owners := map[string]*candidate{}
+	for _, c := range served {
+		reserved := searching && slices.Contains(searchToolNames, c.tool.Name)
+		if reserved && c.rule.Name == "" {
+			c.tool.Name, reserved = withHash(c.tool.Name, c.operation), false
+		}
+		if other := owners[c.tool.Name]; reserved || other != nil {
+			b.failClash(c, other)
+		}
+		owners[c.tool.Name], catalog.byName[c.tool.Name] = c, c.tool
+		catalog.Tools = append(catalog.Tools, c.tool)
+		catalog.hasWrites = catalog.hasWrites || c.tool.Writes
+	}
+}
+
+func (b *builder) failClash(c, other *candidate) {
+	problem := fmt.Sprintf("%q is the name of a tool of search mode", c.tool.Name)
+	if other != nil {
+		problem = fmt.Sprintf("%s and %s would both be named %q", other.operation, c.operation, c.tool.Name)
+		if c.rule.Name == "" {
+			c = other
+		}
+	}
+	key := b.keyOf(c, func(r config.Rule) bool { return r.Name != "" })
+	b.fail(b.config.Problem(key+".name", problem, "give each tool a name of its own"))
+}
+
+// identifyTool binds auth.identify's operation, served or not. Of its rules only
+// those about reaching the API apply: the others are for what a model sees.
+func (b *builder) identifyTool() *Tool {
+	if b.config.Auth == nil || b.config.Auth.Identify == nil {
+		return nil
+	}
+	const key = "auth.identify.operation"
+	settings := b.config.Auth.Identify
+	selector := config.Selector{Operation: []string{settings.Operation}}
+	found := slices.Collect(maps.Keys(b.selected(key, []config.Selector{selector}, (*candidate).writes, func(error) {
+		problem, hint := b.unknownValue(selector)
+		b.fail(b.config.Problem(key, problem, hint))
+	})))
+	if len(found) != 1 {
+		if len(found) > 1 {
+			b.fail(b.config.Problem(key, "it matches several operations", "use the name that restmcp tools shows"))
+		}
+		return nil
+	}
+	own := found[0].rule
+	tool, err := b.newTool(found[0], config.Rule{BaseURL: own.BaseURL, Headers: own.Headers, Timeout: own.Timeout, Validate: own.Validate})
+	if err == nil && settings.Arguments == nil {
+		_, err = tool.Binding.Prepare(nil, nil)
+	}
+	if err != nil && !errors.Is(err, openapi.ErrNoServer) {
+		b.fail(b.config.Problem(key, "it cannot be called: "+err.Error(), "name another operation, or set auth.identify.arguments"))
+	}
+	return tool
+}
+
+// checkHeaders refuses a constant or forwarded header that the description makes a credential.
+func (b *builder) checkHeaders() {
+	constants := map[string]map[string]string{"api.headers": b.config.API.Headers}
+	for i, rule := range b.config.Tools.Rules {
+		constants[ruleKey(i)+".headers"] = rule.Headers
+	}
+	for _, section := range slices.Sorted(maps.Keys(constants)) {
+		for _, name := range slices.Sorted(maps.Keys(constants[section])) {
+			if slices.Contains(b.description.Credentials, openapi.Credential{In: "header", Name: http.CanonicalHeaderKey(name)}) {
+				b.fail(b.config.Problem(section+"."+name, "the description makes it a credential, and there is no shared key", "remove it: each caller sends their own"))
+			}
+		}
+	}
+	for i, name := range b.config.API.ForwardHeaders {
+		holdsKey := func(c *candidate) bool {
+			return c.tool != nil && c.tool.Placement.In == "header" && c.tool.Placement.Name == http.CanonicalHeaderKey(name)
+		}
+		if slices.ContainsFunc(b.candidates, holdsKey) {
+			b.fail(b.config.Problem(fmt.Sprintf("api.forward_headers[%d]", i), name+" is where the key goes", "remove it; to let callers put their key there, set auth.api_key.header"))
+		}
+	}
+}

@@ -1,0 +1,139 @@
+package catalog
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+
+	"restmcp/config"
+	"restmcp/openapi"
+)
+
+// A candidate is an operation on its way to being a tool.
+type candidate struct {
+	operation   *openapi.Operation
+	defaultName string
+	rule        config.Rule // all that match it, merged
+	matchedBy   []int       // their places in tools.rules
+	tool        *Tool       // once it is served
+}
+
+func (c *candidate) methodWrites() bool {
+	return !slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions, "QUERY"}, c.operation.Method)
+}
+
+func (c *candidate) writes() bool { return !valueOr(c.rule.ReadOnly, !c.methodWrites()) }
+
+func valueOr(given *bool, fallback bool) bool {
+	if given == nil {
+		return fallback
+	}
+	return *given
+}
+
+func ruleKey(i int) string { return fmt.Sprintf("tools.rules[%d]", i) }
+
+// keyOf returns the config key of the last matching rule for which sets is true.
+func (b *builder) keyOf(c *candidate, sets func(config.Rule) bool) string {
+	for _, i := range slices.Backward(c.matchedBy) {
+		if sets(b.config.Tools.Rules[i]) {
+			return ruleKey(i)
+		}
+	}
+	return "tools.rules"
+}
+
+func (b *builder) applyRules() {
+	for i, rule := range b.config.Tools.Rules {
+		for c := range b.selected(ruleKey(i)+".match", rule.Match, (*candidate).methodWrites, b.fail) {
+			c.rule, c.matchedBy = mergeRules(c.rule, rule), append(c.matchedBy, i)
+		}
+	}
+}
+
+// mergeRules lets the later rule win, field by field.
+func mergeRules(earlier, later config.Rule) config.Rule {
+	merged := config.Rule{
+		Name:        cmp.Or(later.Name, earlier.Name),
+		Title:       cmp.Or(later.Title, earlier.Title),
+		Description: cmp.Or(later.Description, earlier.Description),
+		ReadOnly:    cmp.Or(later.ReadOnly, earlier.ReadOnly),
+		Destructive: cmp.Or(later.Destructive, earlier.Destructive),
+		Idempotent:  cmp.Or(later.Idempotent, earlier.Idempotent),
+		OpenWorld:   cmp.Or(later.OpenWorld, earlier.OpenWorld),
+		Pin:         cmp.Or(later.Pin, earlier.Pin),
+		Timeout:     cmp.Or(later.Timeout, earlier.Timeout),
+		BaseURL:     cmp.Or(later.BaseURL, earlier.BaseURL),
+		Validate:    cmp.Or(later.Validate, earlier.Validate),
+		Result:      cmp.Or(later.Result, earlier.Result),
+		Headers:     mergeHeaders(earlier.Headers, later.Headers),
+		Arguments:   map[string]config.Argument{},
+	}
+	maps.Copy(merged.Arguments, earlier.Arguments)
+	for name, argument := range later.Arguments {
+		merged.Arguments[name] = mergeArguments(merged.Arguments[name], argument)
+	}
+	return merged
+}
+
+func mergeHeaders(layers ...map[string]string) map[string]string {
+	merged := map[string]string{}
+	for _, layer := range layers {
+		for name, value := range layer {
+			merged[http.CanonicalHeaderKey(name)] = value
+		}
+	}
+	return merged
+}
+
+func mergeArguments(earlier, later config.Argument) config.Argument {
+	later.Name = cmp.Or(later.Name, earlier.Name)
+	later.Description = cmp.Or(later.Description, earlier.Description)
+	later.Encode = cmp.Or(later.Encode, earlier.Encode)
+	if later.Schema == nil {
+		later.Schema = earlier.Schema
+	}
+	// These three say who gives the value, so any of them replaces all.
+	if later.Fixed == nil && later.From == nil && later.Hidden == nil {
+		later.Fixed, later.From, later.Hidden = earlier.Fixed, earlier.From, earlier.Hidden
+	}
+	return later
+}
+
+func argumentRules(arguments map[string]config.Argument) (rules map[string]openapi.Rule) {
+	for name, a := range arguments {
+		if rules == nil {
+			rules = map[string]openapi.Rule{}
+		}
+		rules[name] = openapi.Rule{
+			Name: a.Name, Description: a.Description, Schema: a.Schema, Fixed: a.Fixed,
+			Hidden: valueOr(a.Hidden, false), Supplied: a.From != nil, Base64: a.Encode == "base64",
+		}
+	}
+	return rules
+}
+
+// checkRuledArguments refuses a rule for an argument that none of its tools has.
+func (b *builder) checkRuledArguments() {
+	for i, rule := range b.config.Tools.Rules {
+		var tools []*Tool
+		for _, c := range b.candidates {
+			if c.tool != nil && slices.Contains(c.matchedBy, i) {
+				tools = append(tools, c.tool)
+			}
+		}
+		for _, name := range slices.Sorted(maps.Keys(rule.Arguments)) {
+			if tools == nil || slices.ContainsFunc(tools, func(t *Tool) bool { return t.Binding.Ruled(name) }) {
+				continue
+			}
+			var known []string
+			for _, t := range tools {
+				known = append(known, t.Binding.Names()...)
+			}
+			hint := cmp.Or(didYouMean(name, known), "use its default name, as restmcp tools --json shows it")
+			b.fail(b.config.Problem(ruleKey(i)+".arguments."+name, "no tool that this rule matches has such an argument", hint))
+		}
+	}
+}

@@ -1,0 +1,98 @@
+package catalog
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"restmcp/config"
+)
+
+// glob matches text against a pattern in which "*" is any run of characters.
+func glob(pattern, text string) bool {
+	literal, rest, hasStar := strings.Cut(pattern, "*")
+	if !hasStar {
+		return pattern == text
+	}
+	text, ok := strings.CutPrefix(text, literal)
+	for ok {
+		if literal, rest, hasStar = strings.Cut(rest, "*"); !hasStar {
+			return strings.HasSuffix(text, literal)
+		}
+		_, text, ok = strings.Cut(text, literal)
+	}
+	return false
+}
+
+// anyGlob is true for no patterns at all: a field that is not set matches everything.
+func anyGlob(patterns []string, texts ...string) bool {
+	return len(patterns) == 0 || slices.ContainsFunc(patterns, func(pattern string) bool {
+		return slices.ContainsFunc(texts, func(text string) bool { return glob(pattern, text) })
+	})
+}
+
+func (c *candidate) matches(s config.Selector, writes bool) bool {
+	op := c.operation
+	return anyGlob(s.Operation, op.ID, c.defaultName) &&
+		anyGlob(s.Tag, op.Tags...) &&
+		anyGlob(s.Method, op.Method, strings.ToLower(op.Method)) &&
+		anyGlob(s.Path, op.Path) &&
+		(s.Writes == nil || *s.Writes == writes) &&
+		(s.Deprecated == nil || *s.Deprecated == op.Deprecated)
+}
+
+// selected returns the candidates that any of the selectors under key matches.
+// miss is told of each selector that matches none.
+func (b *builder) selected(key string, selectors []config.Selector, writes func(*candidate) bool, miss func(error)) map[*candidate]bool {
+	chosen := map[*candidate]bool{}
+	for i, s := range selectors {
+		hit := false
+		for _, c := range b.candidates {
+			if c.matches(s, writes(c)) {
+				chosen[c], hit = true, true
+			}
+		}
+		key := fmt.Sprintf("%s[%d]", key, i)
+		switch unknown, hint := b.unknownValue(s); {
+		case !hit && unknown == "":
+			miss(b.config.Problem(key, "no operation has all of this at once", "every field of a selector must match; list two selectors for either"))
+		case !hit:
+			miss(b.config.Problem(key, unknown, hint))
+		case unknown != "":
+			b.warn(b.config.Problem(key, unknown, hint))
+		}
+	}
+	return chosen
+}
+
+// unknownValue finds a value in s that fits no operation even by itself.
+func (b *builder) unknownValue(s config.Selector) (problem, hint string) {
+	for _, field := range []struct {
+		name     string
+		patterns []string
+		of       func(*candidate) []string
+	}{
+		{"operation", s.Operation, func(c *candidate) []string { return []string{c.operation.ID, c.defaultName} }},
+		{"tag", s.Tag, func(c *candidate) []string { return c.operation.Tags }},
+		{"method", s.Method, func(c *candidate) []string { return []string{c.operation.Method, strings.ToLower(c.operation.Method)} }},
+		{"path", s.Path, func(c *candidate) []string { return []string{c.operation.Path} }},
+	} {
+		if len(field.patterns) == 0 {
+			continue
+		}
+		var known []string
+		for _, c := range b.candidates {
+			known = append(known, field.of(c)...)
+		}
+		known = slices.DeleteFunc(known, func(text string) bool { return text == "" })
+		for _, pattern := range field.patterns {
+			if !anyGlob([]string{pattern}, known...) {
+				if hint = didYouMean(pattern, known); hint == "" {
+					hint = "restmcp tools --openapi lists the operations"
+				}
+				return fmt.Sprintf("no %s %q in the description", field.name, pattern), hint
+			}
+		}
+	}
+	return "", ""
+}

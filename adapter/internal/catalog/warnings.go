@@ -1,0 +1,54 @@
+package catalog
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"restmcp/config"
+)
+
+// Limits of the clients, as docs/clients.md lists them.
+const (
+	cursorTools    = 80
+	vsCodeTools    = 128
+	claudeCallTime = 300 * time.Second
+	claudeResult   = 100_000 // bytes, at about four to each of its 25,000 tokens
+	schemaSize     = 16 << 10
+)
+
+// warnOfTraps reports what works in a test and fails in use.
+func (b *builder) warnOfTraps(catalog *Catalog) {
+	c := b.config
+	warn := func(applies bool, key, text, hint string) {
+		if applies {
+			b.warn(c.Problem(key, text, hint))
+		}
+	}
+	needsKey := slices.ContainsFunc(b.candidates, func(c *candidate) bool { return c.tool != nil && c.operation.Credentials != nil })
+	warn(needsKey && c.Auth == nil, "auth", "the description needs a credential, but auth is not set, so callers are asked for none until the API refuses a call",
+		"add auth: {api_key: {}}")
+	usesClaims := slices.ContainsFunc(catalog.Tools, func(t *Tool) bool { return t.From != nil && !t.Placement.Basic })
+	warn(usesClaims && catalog.Identify == nil, "auth.identify", "a rule takes an argument from the claims, but there are none, so its calls are refused",
+		"name the operation that returns the current user")
+	warn(c.Auth != nil && c.Auth.Subject != nil && catalog.Identify == nil, "auth.subject", "there are no claims to take it from", "set auth.identify")
+
+	const fewer = "set tools.mode to search, pin fewer tools, or narrow tools.include"
+	listed := len(catalog.Listed())
+	warn(listed > cursorTools, "tools.mode", fmt.Sprintf("%d tools are listed, and Cursor warns above %d", listed, cursorTools), fewer)
+	warn(listed > vsCodeTools, "tools.mode", fmt.Sprintf("%d tools are listed, and VS Code takes at most %d", listed, vsCodeTools), fewer)
+	warn(c.Tools.MaxResult > claudeResult, "tools.max_result", "Claude takes results of at most 25,000 tokens, or about 100 KB", "lower it")
+
+	const tooLong = "Claude ends a call after 300s"
+	warn(c.API.Timeout > claudeCallTime, "api.timeout", tooLong, "lower it")
+	for i, rule := range c.Tools.Rules {
+		warn(rule.Timeout > claudeCallTime, ruleKey(i)+".timeout", tooLong, "lower it")
+	}
+	for _, t := range catalog.Tools {
+		// Only the names of the arguments cannot be cut, so a schema with few always fits.
+		const fewArguments = 100
+		if len(t.Binding.Names()) > fewArguments && len(t.Definition().InputSchema) > schemaSize {
+			b.warn(fmt.Errorf("%s has so many arguments that its schema is over %s; hide some with a rule in tools.rules", t.Name, config.Size(schemaSize)))
+		}
+	}
+}

@@ -1,0 +1,221 @@
+package mcp
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+const maxDepth = 200
+
+// An envelope holds the members of a message that matter here, as slices of its
+// body. Arguments are checked for syntax but not decoded.
+type envelope struct {
+	jsonrpc, id, method, params          jsontext.Value
+	name, uri, arguments, initialVersion jsontext.Value
+	meta, version, capabilities, client  jsontext.Value
+	traceParent, traceState              jsontext.Value
+}
+
+// Keys of params._meta.
+const (
+	metaVersion      = "io.modelcontextprotocol/protocolVersion"
+	metaCapabilities = "io.modelcontextprotocol/clientCapabilities"
+	metaClient       = "io.modelcontextprotocol/clientInfo"
+	metaServer       = "io.modelcontextprotocol/serverInfo"
+)
+
+// A level is one of the objects in a message whose members are read.
+type level int
+
+const (
+	inMessage level = iota
+	inParams
+	inMeta
+)
+
+// slot returns where a member is kept, or nil.
+func (e *envelope) slot(in level, name []byte) *jsontext.Value {
+	switch in {
+	case inMessage:
+		switch string(name) {
+		case "jsonrpc":
+			return &e.jsonrpc
+		case "id":
+			return &e.id
+		case "method":
+			return &e.method
+		case "params":
+			return &e.params
+		}
+	case inParams:
+		switch string(name) {
+		case "name":
+			return &e.name
+		case "uri":
+			return &e.uri
+		case "arguments":
+			return &e.arguments
+		case "protocolVersion":
+			return &e.initialVersion
+		case "_meta":
+			return &e.meta
+		}
+	case inMeta:
+		switch string(name) {
+		case metaVersion:
+			return &e.version
+		case metaCapabilities:
+			return &e.capabilities
+		case metaClient:
+			return &e.client
+		case "traceparent":
+			return &e.traceParent
+		case "tracestate":
+			return &e.traceState
+		}
+	}
+	return nil
+}
+
+type envelopeParser struct {
+	envelope
+	decoder  jsontext.Decoder
+	source   bytes.Buffer
+	body     []byte
+	repeated string // a member that was given twice
+}
+
+var envelopeParsers = sync.Pool{New: func() any { return new(envelopeParser) }}
+
+// parseEnvelope reads a message in one pass. With an error, the id is set if it is usable.
+func parseEnvelope(body []byte) (envelope, *Error) {
+	p := envelopeParsers.Get().(*envelopeParser)
+	defer func() {
+		p.reset(nil)
+		envelopeParsers.Put(p)
+	}()
+	if p.isTooDeep(body) {
+		return envelope{}, badRequest(codeInvalidRequest, "The request is nested more than %d levels deep.", maxDepth)
+	}
+	p.reset(body)
+	kind := p.decoder.PeekKind()
+	if _, err := p.value(inMessage); err != nil {
+		return envelope{}, badRequest(codeParse, "The body is not JSON: %s.", syntaxProblem(err))
+	}
+	if _, err := p.decoder.ReadToken(); !errors.Is(err, io.EOF) {
+		return envelope{}, badRequest(codeParse, "The body is not JSON: text follows the first value.")
+	}
+	return p.checked(kind)
+}
+
+func (p *envelopeParser) reset(body []byte) {
+	p.envelope, p.body, p.repeated, p.source = envelope{}, body, "", *bytes.NewBuffer(body)
+	p.decoder.Reset(&p.source, jsontext.AllowDuplicateNames(true))
+}
+
+func (p *envelopeParser) isTooDeep(body []byte) bool {
+	if bytes.Count(body, []byte("["))+bytes.Count(body, []byte("{")) <= maxDepth {
+		return false
+	}
+	for p.reset(body); p.decoder.StackDepth() <= maxDepth; {
+		if _, err := p.decoder.ReadToken(); err != nil {
+			return false
+		}
+	}
+	return true
+}
+
+// value reads the next value and, if it is an object, keeps its members.
+func (p *envelopeParser) value(in level) (jsontext.Value, error) {
+	if p.decoder.PeekKind() != '{' {
+		return p.raw()
+	}
+	if _, err := p.decoder.ReadToken(); err != nil {
+		return nil, err
+	}
+	start := p.decoder.InputOffset() - 1
+	for p.decoder.PeekKind() != '}' {
+		if err := p.member(in); err != nil {
+			return nil, err
+		}
+	}
+	_, err := p.decoder.ReadToken()
+	return p.body[start:p.decoder.InputOffset()], err
+}
+
+func (p *envelopeParser) member(in level) error {
+	quoted, err := p.raw()
+	if err != nil {
+		return err
+	}
+	name := unquote(quoted)
+	slot := p.slot(in, name)
+	var value jsontext.Value
+	if slot == &p.params || slot == &p.meta {
+		value, err = p.value(in + 1)
+	} else {
+		value, err = p.raw()
+	}
+	if slot != nil {
+		if *slot != nil {
+			p.repeated = string(name)
+		}
+		*slot = value
+	}
+	return err
+}
+
+// raw returns the next value as a slice of the body, which outlives the decoder's own.
+func (p *envelopeParser) raw() (jsontext.Value, error) {
+	value, err := p.decoder.ReadValue()
+	end := int(p.decoder.InputOffset())
+	return p.body[end-len(value) : end], err
+}
+
+func (p *envelopeParser) checked(kind jsontext.Kind) (envelope, *Error) {
+	e := p.envelope
+	problem := ""
+	switch {
+	case kind == '[':
+		problem = "Batches are not served: send each message in a POST of its own."
+	case kind != '{':
+		problem = "The body must be a JSON-RPC message, which is an object."
+	case e.id != nil && e.id.Kind() != '"' && e.id.Kind() != '0':
+		e.id, problem = nil, `"id" must be a string or a number; a notification leaves it out.`
+	case p.repeated != "":
+		problem = `"` + p.repeated + `" is given twice.`
+	case string(unquote(e.jsonrpc)) != "2.0":
+		problem = `"jsonrpc" must be "2.0".`
+	case len(unquote(e.method)) == 0:
+		problem = `"method" must be a string. This server sends no requests, so it takes no responses.`
+	case !slices.Contains([]jsontext.Kind{0, 'n', '{'}, e.params.Kind()):
+		problem = `"params" must be an object.`
+	default:
+		return e, nil
+	}
+	return e, badRequest(codeInvalidRequest, "%s", problem)
+}
+
+// unquote returns the content of a JSON string, and nil for any other value.
+func unquote(value jsontext.Value) []byte {
+	if len(value) == 0 || value[0] != '"' {
+		return nil
+	}
+	if bytes.IndexByte(value, '\\') < 0 {
+		return value[1 : len(value)-1]
+	}
+	text, _ := jsontext.AppendUnquote(nil, value)
+	return text
+}
+
+func syntaxProblem(err error) string {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return Clip(syntax.Err.Error())
+	}
+	return "it is empty"
+}

@@ -1,0 +1,209 @@
+package mcp
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Methods that the adapter treats by name.
+const (
+	methodInitialize = "initialize"
+	methodDiscover   = "server/discover"
+	methodPing       = "ping"
+	MethodListTools  = "tools/list"
+	MethodCallTool   = "tools/call"
+)
+
+// VersionHeader is MCP-Protocol-Version, spelt as net/http keys it.
+const VersionHeader = "Mcp-Protocol-Version"
+
+// A Request is one message from a client. It refers to the body that it was read from.
+type Request struct {
+	Method    string
+	Tool      string // of a tools/call
+	Arguments []byte // of a tools/call: JSON, or nil
+	Version   string // the one in use, or "" if that is not known
+
+	id, client              []byte
+	traceParent, traceState []byte
+}
+
+// IsModern reports whether r is of the era without initialize.
+func (r *Request) IsModern() bool { return r.Version == modernVersion }
+
+// IsNotification reports whether r expects no answer.
+func (r *Request) IsNotification() bool { return r.id == nil }
+
+// IsHandshake reports whether r only sets up or keeps alive a connection.
+func (r *Request) IsHandshake() bool {
+	return r.IsNotification() || r.Method == methodInitialize || r.Method == methodDiscover || r.Method == methodPing
+}
+
+// IsListing reports whether r asks for one of the lists.
+func (r *Request) IsListing() bool { return r.Method == MethodListTools || emptyLists[r.Method] != "" }
+
+// Client returns the name that a modern client gives itself, or "".
+func (r *Request) Client() string {
+	var info struct {
+		Name string `json:"name"`
+	}
+	if r.client == nil || json.Unmarshal(r.client, &info) != nil {
+		return ""
+	}
+	return info.Name
+}
+
+var (
+	traceParent = regexp.MustCompile(`^([0-9a-f]{2})-([0-9a-f]{32})-([0-9a-f]{16})-[0-9a-f]{2}$`)
+	traceState  = regexp.MustCompile(`^[ -~]{1,512}$`)
+)
+
+// ContinueTrace copies a valid W3C trace context from _meta into header.
+func (r *Request) ContinueTrace(header http.Header) {
+	if r.traceParent == nil {
+		return
+	}
+	parts := traceParent.FindStringSubmatch(string(r.traceParent))
+	if parts == nil || parts[1] == "ff" || strings.Trim(parts[2], "0") == "" || strings.Trim(parts[3], "0") == "" {
+		return
+	}
+	header.Set("Traceparent", parts[0])
+	if traceState.Match(r.traceState) {
+		header.Set("Tracestate", string(r.traceState))
+	}
+}
+
+// Read parses and checks one POST. Even with an error, the Request holds what is
+// needed to answer it.
+func (s *Server) Read(header http.Header, body []byte) (Request, *Error) {
+	e, err := parseEnvelope(body)
+	r := Request{
+		Method: string(unquote(e.method)), Tool: string(unquote(e.name)), Arguments: e.arguments,
+		id: e.id, client: e.client, traceParent: unquote(e.traceParent), traceState: unquote(e.traceState),
+	}
+	if err == nil {
+		err = s.negotiate(&r, &e, header)
+	}
+	return r, err
+}
+
+// negotiate settles the era and version of r; the first case that fits decides.
+func (s *Server) negotiate(r *Request, e *envelope, header http.Header) *Error {
+	marked := headerValue(header, VersionHeader)
+	isLegacy := slices.Contains(s.legacy, marked)
+	switch {
+	case e.version != nil && (!isLegacy || string(unquote(e.version)) != marked):
+		return s.checkModern(r, e, header)
+	case r.Method == methodInitialize:
+		asked := string(unquote(e.initialVersion))
+		if len(s.legacy) == 0 {
+			return s.unsupported(asked)
+		}
+		r.Version = s.legacy[max(0, slices.Index(s.legacy, asked))]
+	case marked == modernVersion:
+		return s.checkModern(r, e, header)
+	case isLegacy:
+		r.Version = marked
+	case marked != "":
+		return s.unsupported(marked)
+	case s.Strict && !slices.Contains(s.legacy, headerlessVersion) && !r.IsNotification():
+		return badRequest(codeHeaderMismatch, "The MCP-Protocol-Version header is missing; send one of %s.", strings.Join(s.Versions, ", "))
+	case s.UnmarkedModern || len(s.legacy) == 0:
+		r.Version = modernVersion
+	default:
+		r.Version = s.legacy[len(s.legacy)-1]
+	}
+	return checkMirrors(r, e, header, false)
+}
+
+func (s *Server) checkModern(r *Request, e *envelope, header http.Header) *Error {
+	asked := string(unquote(e.version))
+	if e.version == nil {
+		asked = modernVersion
+	}
+	if !s.modern {
+		return s.unsupported(asked)
+	}
+	if asked == modernVersion {
+		r.Version = modernVersion
+	}
+	if !r.IsNotification() {
+		switch capabilities := e.capabilities.Kind(); {
+		case e.version.Kind() != '"':
+			return badRequest(codeInvalidParams, "params._meta must hold %q, a string such as %q.", metaVersion, modernVersion)
+		case capabilities != '{' && (s.Strict || e.capabilities != nil):
+			return badRequest(codeInvalidParams, "params._meta must hold %q, an object such as {}.", metaCapabilities)
+		}
+		if err := checkMirror(header, VersionHeader, asked, true); err != nil {
+			return err
+		}
+		if err := checkMirrors(r, e, header, true); err != nil {
+			return err
+		}
+	}
+	if asked != modernVersion {
+		return s.unsupported(asked)
+	}
+	return nil
+}
+
+// unsupported avoids the modern era's code where that era is off, as the code
+// alone would keep a client of both eras from falling back to initialize.
+func (s *Server) unsupported(asked string) *Error {
+	asked = Clip(asked)
+	err := badRequest(codeInvalidRequest, "Protocol version %q is not spoken this way here; this server speaks %s.", asked, strings.Join(s.Versions, ", "))
+	if s.modern {
+		err.Code = codeUnsupportedVersion
+		err.Data = struct {
+			Supported []string `json:"supported"`
+			Requested string   `json:"requested"`
+		}{s.Versions, asked}
+	}
+	return err
+}
+
+// checkMirrors makes sure that a gateway which goes by the headers saw what is served.
+func checkMirrors(r *Request, e *envelope, header http.Header, demanded bool) *Error {
+	if r.IsNotification() {
+		return nil
+	}
+	if err := checkMirror(header, "Mcp-Method", r.Method, demanded); err != nil {
+		return err
+	}
+	switch r.Method {
+	case MethodCallTool, "prompts/get":
+		return checkMirror(header, "Mcp-Name", r.Tool, demanded)
+	case "resources/read":
+		return checkMirror(header, "Mcp-Name", string(unquote(e.uri)), demanded)
+	default:
+		return nil
+	}
+}
+
+func checkMirror(header http.Header, name, inBody string, demanded bool) *Error {
+	if header[name] == nil {
+		if demanded {
+			return badRequest(codeHeaderMismatch, "The %s header is missing; it must be %q, as in the body.", name, Clip(inBody))
+		}
+		return nil
+	}
+	value := headerValue(header, name)
+	if encoded, ok := strings.CutPrefix(value, "=?base64?"); ok && strings.HasSuffix(encoded, "?=") {
+		decoded, err := base64.StdEncoding.DecodeString(strings.TrimSuffix(encoded, "?="))
+		if err != nil {
+			return badRequest(codeHeaderMismatch, "The %s header %q is not valid base64; the body has %q.", name, Clip(value), Clip(inBody))
+		}
+		value = string(decoded)
+	}
+	if value != inBody {
+		return badRequest(codeHeaderMismatch, "The %s header is %q, but the body has %q.", name, Clip(value), Clip(inBody))
+	}
+	return nil
+}
+
+// headerValue joins repeated lines, so that two can never pass for one.
+func headerValue(header http.Header, name string) string { return strings.Join(header[name], ", ") }

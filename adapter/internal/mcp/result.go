@@ -1,0 +1,83 @@
+package mcp
+
+import (
+	"encoding/base64"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// A Result is the outcome of a tools/call.
+type Result struct {
+	Content    []Block
+	Structured []byte // a JSON object, or nil
+	IsError    bool
+}
+
+// A Block is one piece of a Result's content.
+type Block struct {
+	Kind      BlockKind
+	Data      []byte // text, or raw bytes
+	MediaType string // of bytes
+	URI       string // of a resource
+}
+
+// A BlockKind is the type of a Block.
+type BlockKind string
+
+// The kinds of Block.
+const (
+	Text     BlockKind = "text"
+	Image    BlockKind = "image"
+	Audio    BlockKind = "audio"
+	Resource BlockKind = "resource"
+)
+
+// ObjectResult returns a JSON object both as structure and as text, since some
+// clients show the model only the one and some only the other.
+func ObjectResult(object []byte) Result {
+	return Result{Content: []Block{{Kind: Text, Data: object}}, Structured: object}
+}
+
+// ErrorResult returns a failure that a model can act on.
+func ErrorResult(text string) Result {
+	return Result{Content: []Block{{Kind: Text, Data: []byte(text)}}, IsError: true}
+}
+
+func (r *Result) appendMembers(dst []byte) []byte {
+	dst = append(dst, `"content":[`...)
+	for i := range r.Content {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		dst = r.Content[i].appendJSON(dst)
+	}
+	dst = append(dst, ']')
+	if r.Structured != nil {
+		dst = append(append(dst, `,"structuredContent":`...), r.Structured...)
+	}
+	if r.IsError {
+		dst = append(dst, `,"isError":true`...)
+	}
+	return dst
+}
+
+func (b *Block) appendJSON(dst []byte) []byte {
+	dst = append(append(append(dst, `{"type":"`...), b.Kind...), `",`...)
+	switch b.Kind {
+	case Text:
+		return append(AppendString(append(dst, `"text":`...), b.Data), '}')
+	case Resource:
+		dst = AppendString(append(dst, `"resource":{"uri":`...), b.URI)
+		dst = AppendString(append(dst, `,"mimeType":`...), b.MediaType)
+		return append(base64.StdEncoding.AppendEncode(append(dst, `,"blob":"`...), b.Data), `"}}`...)
+	default:
+		dst = AppendString(append(dst, `"mimeType":`...), b.MediaType)
+		return append(base64.StdEncoding.AppendEncode(append(dst, `,"data":"`...), b.Data), `"}`...)
+	}
+}
+
+// AppendString appends text as a JSON string, with any bad UTF-8 replaced.
+func AppendString[Text ~string | ~[]byte](dst []byte, text Text) []byte {
+	dst, _ = jsontext.AppendQuote(dst, text)
+	return dst
+}

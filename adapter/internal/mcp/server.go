@@ -1,0 +1,130 @@
+// Package mcp is the wire of the Model Context Protocol over HTTP, for a
+// stateless server that has only tools: both eras, mirrored headers, results and
+// errors. It knows no OpenAPI.
+package mcp
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+const (
+	modernVersion     = "2026-07-28"
+	headerlessVersion = "2025-03-26" // the last before MCP-Protocol-Version
+
+	listTTLMillis = 5 * 60 * 1000
+	capabilities  = `"capabilities":{"tools":{"listChanged":false}}`
+)
+
+// Options say how a Server speaks.
+type Options struct {
+	Versions       []string
+	UnmarkedModern bool // the era of a request that gives no sign of one
+	Strict         bool
+	Info           Info
+	Instructions   string
+	// PublicHandshake and PublicLists say that anyone may read these and all get the same.
+	PublicHandshake, PublicLists bool
+}
+
+// Info is how a server names itself.
+type Info struct {
+	Name       string `json:"name"`
+	Title      string `json:"title,omitempty"`
+	Version    string `json:"version"`
+	WebsiteURL string `json:"websiteUrl,omitempty"`
+}
+
+// A Server reads requests and writes answers. It is immutable.
+type Server struct {
+	Options
+	modern bool
+	legacy []string // newest first
+
+	// Members of results, encoded once.
+	modernMembers, initializeMembers, discoverMembers string
+}
+
+// NewServer returns a Server for at least one version.
+func NewServer(options Options) *Server {
+	options.Versions = slices.Compact(slices.Sorted(slices.Values(options.Versions)))
+	slices.Reverse(options.Versions)
+	s := &Server{Options: options, legacy: options.Versions}
+	if s.modern = options.Versions[0] == modernVersion; s.modern {
+		s.legacy = options.Versions[1:]
+	}
+
+	greeting := capabilities
+	if options.Instructions != "" {
+		greeting += `,"instructions":` + string(Encode(options.Instructions))
+	}
+	s.modernMembers = fmt.Sprintf(`"resultType":"complete","_meta":{%q:%s}`, metaServer, Encode(options.Info))
+	s.initializeMembers = fmt.Sprintf(`%s,"serverInfo":%s`, greeting, Encode(options.Info))
+	s.discoverMembers = fmt.Sprintf(`"supportedVersions":%s,%s,%s`, Encode(options.Versions), greeting, cacheMembers(options.PublicHandshake))
+	return s
+}
+
+// Encode returns compact JSON for a value of a type that always has one.
+func Encode(value any) []byte {
+	data, err := json.Marshal(value, jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
+	if err != nil {
+		panic(err)
+	}
+	return data
+}
+
+func cacheMembers(public bool) string {
+	scope := "private"
+	if public {
+		scope = "public"
+	}
+	return fmt.Sprintf(`"ttlMs":%d,"cacheScope":%q`, listTTLMillis, scope)
+}
+
+// emptyLists are methods that clients call without asking the capabilities, and
+// the member of each answer.
+var emptyLists = map[string]string{
+	"resources/list":           "resources",
+	"resources/templates/list": "resourceTemplates",
+	"prompts/list":             "prompts",
+}
+
+// Answer writes the answer to anything but a tools/call. tools is the JSON array for tools/list.
+func (s *Server) Answer(w http.ResponseWriter, r *Request, tools []byte) {
+	members := func(text string) { s.writeResult(w, r, func(dst []byte) []byte { return append(dst, text...) }) }
+	switch {
+	case r.IsNotification():
+		s.setHeaders(w, r)
+		w.WriteHeader(http.StatusAccepted)
+	case r.Method == methodInitialize && !r.IsModern():
+		members(fmt.Sprintf(`"protocolVersion":%q,%s`, r.Version, s.initializeMembers))
+	case r.Method == methodDiscover && r.IsModern():
+		members(s.discoverMembers)
+	case r.Method == methodPing && (!r.IsModern() || !s.Strict):
+		members("")
+	case r.Method == MethodListTools:
+		s.writeList(w, r, "tools", tools)
+	case r.IsListing() && !s.Strict:
+		s.writeList(w, r, emptyLists[r.Method], []byte("[]"))
+	default:
+		err := &Error{Status: http.StatusOK, Code: codeUnknownMethod, Message: fmt.Sprintf("Unknown method %q; this server has only tools.", Clip(r.Method))}
+		if r.IsModern() { // To a legacy client a 404 means that its session is lost.
+			err.Status = http.StatusNotFound
+		}
+		s.WriteError(w, r, err)
+	}
+}
+
+func (s *Server) writeList(w http.ResponseWriter, r *Request, member string, list []byte) {
+	s.writeResult(w, r, func(dst []byte) []byte {
+		dst = append(fmt.Appendf(dst, "%q:", member), list...)
+		if r.IsModern() {
+			dst = append(append(dst, ','), cacheMembers(s.PublicLists)...)
+		}
+		return dst
+	})
+}

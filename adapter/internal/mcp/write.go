@@ -1,0 +1,73 @@
+package mcp
+
+import (
+	"cmp"
+	"maps"
+	"net/http"
+	"strconv"
+	"sync"
+)
+
+// maxPooledBuffer keeps one large answer from holding its memory for good.
+const maxPooledBuffer = 1 << 20
+
+var (
+	buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+	noStore  = []string{"no-store, private"}
+	jsonType = []string{"application/json"}
+)
+
+func (s *Server) setHeaders(w http.ResponseWriter, r *Request) {
+	w.Header()["Cache-Control"] = noStore
+	w.Header()[VersionHeader] = []string{cmp.Or(r.Version, s.Versions[0])}
+}
+
+// WriteNoContent answers a request that is not JSON-RPC, such as a CORS preflight.
+func (s *Server) WriteNoContent(w http.ResponseWriter) {
+	s.setHeaders(w, &Request{})
+	w.WriteHeader(http.StatusNoContent)
+}
+
+// WriteError answers r, which is empty if nothing could be read, with an error.
+func (s *Server) WriteError(w http.ResponseWriter, r *Request, err *Error) {
+	maps.Copy(w.Header(), err.Header)
+	s.write(w, r, err.Status, func(dst []byte) []byte { return append(append(dst, `"error":`...), Encode(err)...) })
+}
+
+// WriteToolResult answers a tools/call.
+func (s *Server) WriteToolResult(w http.ResponseWriter, r *Request, result *Result) {
+	s.writeResult(w, r, result.appendMembers)
+}
+
+func (s *Server) writeResult(w http.ResponseWriter, r *Request, appendMembers func([]byte) []byte) {
+	s.write(w, r, http.StatusOK, func(dst []byte) []byte {
+		dst = appendMembers(append(dst, `"result":{`...))
+		if r.IsModern() {
+			if dst[len(dst)-1] != '{' {
+				dst = append(dst, ',')
+			}
+			dst = append(dst, s.modernMembers...)
+		}
+		return append(dst, '}')
+	})
+}
+
+func (s *Server) write(w http.ResponseWriter, r *Request, status int, appendOutcome func([]byte) []byte) {
+	buffer := buffers.Get().(*[]byte)
+	message := append((*buffer)[:0], `{"jsonrpc":"2.0",`...)
+	if r.id != nil {
+		message = append(append(append(message, `"id":`...), r.id...), ',')
+	}
+	message = append(appendOutcome(message), "}\n"...)
+
+	s.setHeaders(w, r)
+	w.Header()["Content-Type"] = jsonType
+	w.Header()["Content-Length"] = []string{strconv.Itoa(len(message))}
+	w.WriteHeader(status)
+	_, _ = w.Write(message) // A client that has gone cannot be told.
+	if cap(message) <= maxPooledBuffer {
+		*buffer = message
+		buffers.Put(buffer)
+	}
+}

@@ -1,0 +1,177 @@
+package upstream
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/itchyny/gojq"
+
+	"restmcp/adapter/internal/mcp"
+	"restmcp/config"
+)
+
+// A Shape says how one call's reply is presented.
+type Shape struct {
+	Tool       string
+	Result     *config.Query // applied to a successful JSON reply
+	Select     []string      // dotted paths, applied after Result
+	Selectable bool          // the caller could have given Select
+}
+
+// Result turns a reply into a result. It fails only if shape.Result does.
+func (c *Client) Result(ctx context.Context, reply *Reply, shape Shape) (mcp.Result, error) {
+	if c.IsError(ctx, reply) {
+		return c.errorResult(ctx, reply), nil
+	}
+	if reply.format == textBody && (shape.Result != nil || shape.Select != nil) && reply.compact() {
+		reply.format = jsonBody // Mislabelled JSON must not get round a rule that hides fields.
+	}
+	switch {
+	case reply.format == empty || reply.Status >= http.StatusMultipleChoices:
+		return mcp.ObjectResult(withNotes(statusObject(reply), reply.headers, "")), nil
+	case reply.format == jsonBody:
+		return c.jsonResult(ctx, reply, shape)
+	case reply.format == textBody:
+		text, note := cutText(reply.body, c.budget(len(reply.body))), ""
+		if len(text) < len(reply.body) {
+			note = c.truncation(fmt.Sprintf("it shows the first %d of %d bytes", len(text), len(reply.body)), false)
+		}
+		return blockResult(mcp.Block{Kind: mcp.Text, Data: text}, reply.headers, note), nil
+	}
+	block := mcp.Block{Kind: mcp.Resource, Data: reply.body, MediaType: reply.mediaType, URI: "restmcp:" + shape.Tool}
+	if kind, _, _ := strings.Cut(reply.mediaType, "/"); kind == string(mcp.Image) || kind == string(mcp.Audio) {
+		block.Kind = mcp.BlockKind(kind)
+	}
+	return blockResult(block, reply.headers, ""), nil
+}
+
+// IsError reports whether the API refused, by its status or by api.error.when.
+func (c *Client) IsError(ctx context.Context, reply *Reply) bool {
+	if reply.Status >= http.StatusMultipleChoices || c.api.Error.When == nil {
+		return reply.Status >= http.StatusBadRequest
+	}
+	verdict := run(ctx, c.api.Error.When, reply)
+	return verdict != nil && verdict != false
+}
+
+// run gives null where the reply is not JSON or the expression fails.
+func run(ctx context.Context, query *config.Query, reply *Reply) any {
+	if query == nil {
+		return nil
+	}
+	value, ok := reply.Decode()
+	if !ok {
+		return nil
+	}
+	output, _ := query.Run(ctx, value)
+	return output
+}
+
+// Message returns the API's own words for a refusal, short enough to quote.
+func (c *Client) Message(ctx context.Context, reply *Reply) string {
+	const limit = 300
+	message, _ := run(ctx, c.api.Error.Message, reply).(string)
+	if message == "" && reply.format != byteBody {
+		message = strings.TrimSpace(string(cutText(reply.body, limit)))
+	}
+	return string(cutText([]byte(cmp.Or(message, http.StatusText(reply.Status))), limit))
+}
+
+func (c *Client) errorResult(ctx context.Context, reply *Reply) mcp.Result {
+	if sentence, _ := run(ctx, c.api.Error.Message, reply).(string); sentence != "" {
+		return mcp.ErrorResult(string(cutText([]byte(sentence), c.maxResult)))
+	}
+	object := statusObject(reply)
+	switch reply.format {
+	case jsonBody:
+		object = addMember(object, "body", reply.body)
+	case textBody:
+		object = addMember(object, "body", mcp.AppendString(nil, reply.body))
+	case byteBody:
+		object = addMember(object, "body", mcp.AppendString(nil, fmt.Sprintf("(%d bytes of %s)", len(reply.body), reply.mediaType)))
+	case empty:
+	}
+	object, note := c.fit(object, false)
+	return mcp.ErrorResult(string(withNotes(object, reply.headers, note)))
+}
+
+func statusObject(reply *Reply) []byte {
+	return addMember(nil, "status", strconv.AppendInt(nil, int64(reply.Status), 10))
+}
+
+func (c *Client) jsonResult(ctx context.Context, reply *Reply, shape Shape) (mcp.Result, error) {
+	value := reply.body
+	if shape.Result != nil {
+		decoded, _ := reply.Decode()
+		output, err := shape.Result.Run(ctx, decoded)
+		if err != nil {
+			return mcp.Result{}, err
+		}
+		if value, err = gojq.Marshal(output); err != nil {
+			return mcp.Result{}, err
+		}
+	}
+	var selectNote string
+	if shape.Select != nil {
+		value, selectNote = selectFields(value, shape.Select)
+	}
+
+	// An object is wrapped too if it has a member of its own where one of ours may go.
+	switch mayBeNoted := len(value) > c.maxResult || selectNote != ""; {
+	case value[0] == '[':
+		value = addMember(nil, "items", value)
+	case value[0] != '{', reply.headers != nil && hasMember(value, "_headers"), mayBeNoted && hasMember(value, "_truncated"):
+		value = addMember(nil, "value", value)
+	}
+	value, note := c.fit(value, shape.Selectable)
+	return mcp.ObjectResult(withNotes(value, reply.headers, cmp.Or(note, selectNote))), nil
+}
+
+// budget returns what a result of this size may take. One that must be cut
+// leaves room for saying so.
+func (c *Client) budget(size int) int {
+	const roomForNote = 768
+	if size <= c.maxResult {
+		return size
+	}
+	return c.maxResult - min(roomForNote, c.maxResult/4)
+}
+
+func (c *Client) fit(object []byte, selectable bool) (kept []byte, note string) {
+	if len(object) <= c.maxResult {
+		return object, ""
+	}
+	kept, leftOut := cutJSON(object, c.budget(len(object)))
+	return kept, c.truncation(leftOut, selectable)
+}
+
+func (c *Client) truncation(leftOut string, selectable bool) string {
+	advice := "To see the rest, ask for less: use a filter, a smaller page or the next page"
+	if selectable {
+		advice += ", or name the fields you need in select"
+	}
+	return fmt.Sprintf("The reply was cut to fit %s: %s. %s.", config.Size(c.maxResult), leftOut, advice)
+}
+
+// withNotes adds _headers and _truncated to an object, if there are any.
+func withNotes(object, headers []byte, truncation string) []byte {
+	if headers != nil {
+		object = addMember(object, "_headers", headers)
+	}
+	if truncation != "" {
+		object = addMember(object, "_truncated", addMember(nil, "message", mcp.AppendString(nil, truncation)))
+	}
+	return object
+}
+
+func blockResult(block mcp.Block, headers []byte, truncation string) mcp.Result {
+	result := mcp.Result{Content: []mcp.Block{block}}
+	if notes := withNotes(nil, headers, truncation); notes != nil {
+		result.Content = append(result.Content, mcp.Block{Kind: mcp.Text, Data: notes})
+	}
+	return result
+}
