@@ -1,0 +1,74 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"restmcp/adapter"
+	"restmcp/config"
+)
+
+func newToolsCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "tools", Short: "Show the tools that a model is given, and their size", Args: cobra.NoArgs}
+	source := addSourceFlags(cmd)
+	asJSON := cmd.Flags().Bool("json", false, "print every tool's definition")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		c, err := source.load(cmd)
+		if err != nil {
+			return err
+		}
+		if c.API.BaseURL == "" {
+			c.API.BaseURL = "http://unused.invalid" // Nothing is called, so a description needs no server here.
+		}
+		a, err := adapter.New(cmd.Context(), c, adapter.Options{})
+		if err != nil {
+			return err
+		}
+		defer a.Close()
+		printWarnings(cmd.ErrOrStderr(), a.Summary().Warnings)
+		if *asJSON {
+			encoder := json.NewEncoder(cmd.OutOrStdout())
+			encoder.SetEscapeHTML(false)
+			encoder.SetIndent("", "  ")
+			return encoder.Encode(a.Tools())
+		}
+		return printTools(cmd.OutOrStdout(), a.Tools(), a.Summary())
+	}
+	return cmd
+}
+
+func printTools(out io.Writer, tools []adapter.Tool, s adapter.Summary) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "TOOL\tACCESS\tSIZE\tOPERATION")
+	total := 0
+	for _, t := range tools {
+		access := "read"
+		if t.Writes {
+			access = "write"
+		}
+		if t.Listed && s.Search {
+			access += ", pinned"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s %s\n", t.Name, access, config.Size(t.Size), t.Method, t.Path)
+		total += t.Size
+	}
+	fmt.Fprintf(table, "\n%s, %s in all. %s\n", count(len(tools), "tool"), config.Size(total), describeList(s))
+	if s.Search {
+		fmt.Fprintf(table, "Listed: %s. The model finds the others by search.\n", strings.Join(s.Listed, ", "))
+	}
+	return table.Flush()
+}
+
+func describeList(s adapter.Summary) string {
+	const bytesPerToken = 4
+	mode := "list"
+	if s.Search {
+		mode = "search"
+	}
+	return fmt.Sprintf("In %s mode the model is given %s: %s, about %d tokens.", mode, count(len(s.Listed), "tool"), config.Size(s.ListSize), s.ListSize/bytesPerToken)
+}
