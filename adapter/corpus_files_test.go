@@ -1,0 +1,83 @@
+package adapter_test
+
+import (
+	"archive/tar"
+	"compress/gzip"
+	"encoding/csv"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+// A corpusEntry is one public description, as the corpus's manifest.tsv lists it.
+type corpusEntry struct {
+	File       string // compressed, in the corpus's folder
+	Root       string // the main file, in an archive of several
+	Operations int
+}
+
+func corpusFolder(t testing.TB) string {
+	t.Helper()
+	return outside(t, "RESTMCP_CORPUS", "a folder of public descriptions (docs/development.md)")
+}
+
+func corpus(t testing.TB) []corpusEntry {
+	t.Helper()
+	manifest, err := os.Open(filepath.Join(corpusFolder(t), "manifest.tsv"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer manifest.Close()
+	reader := csv.NewReader(manifest)
+	reader.Comma = '\t'
+	rows, err := reader.ReadAll()
+	if err != nil || len(rows) < 2 {
+		t.Fatal("the manifest lists nothing: ", err)
+	}
+	var entries []corpusEntry
+	for _, row := range rows[1:] {
+		operations, _ := strconv.Atoi(row[5])
+		entries = append(entries, corpusEntry{File: row[0], Root: row[2], Operations: operations})
+	}
+	return entries
+}
+
+// unpack writes a description to a temporary folder and returns its path.
+func (e corpusEntry) unpack(t testing.TB) string {
+	t.Helper()
+	file, err := os.Open(filepath.Join(corpusFolder(t), e.File))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	unzipped, err := gzip.NewReader(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	folder := t.TempDir()
+	write := func(name string, content io.Reader) {
+		data, err := io.ReadAll(content)
+		if err != nil || !filepath.IsLocal(name) {
+			t.Fatal(name, err)
+		}
+		writeFiles(t, folder, map[string]string{name: string(data)})
+	}
+	if name := strings.TrimSuffix(e.File, ".gz"); !strings.HasSuffix(name, ".tar") {
+		write(name, unzipped)
+		return filepath.Join(folder, name)
+	}
+	for archive := tar.NewReader(unzipped); ; {
+		header, err := archive.Next()
+		if err == io.EOF {
+			return filepath.Join(folder, e.Root)
+		} else if err != nil {
+			t.Fatal(err)
+		}
+		if header.Typeflag == tar.TypeReg {
+			write(header.Name, archive)
+		}
+	}
+}
