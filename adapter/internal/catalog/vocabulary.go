@@ -21,11 +21,30 @@ func setOf(text string) map[string]bool {
 	return set
 }
 
-var fillers = setOf(`a about an and any api apis are as at be been by can could did do does for from given had has have how
-	i if in into is it its just of on onto or our please rest s should so some specific specified that the their them then there
+var fillers = setOf(`a about am an and any api apis are as at be been by can could did do does for from given had has have how
+	i if in into is it its just of on onto or our please rest json s should so some specific specified that the their them then there
 	these they this those to us using v1 v2 v3 via want was we were what when where which who whose why will with would you your`)
 
 func isFiller(word string) bool { return fillers[word] }
+
+// shortForms are what people type for longer words.
+var shortForms = map[string]string{
+	"pr": "pull request", "prs": "pull requests", "mr": "merge request", "mrs": "merge requests",
+	"2fa": "two factor", "whoami": "current user",
+}
+
+// spelledOut adds the long form after each short one.
+func spelledOut(query []string) []string {
+	var all []string
+	for i, word := range query {
+		all = append(all, word)
+		if word == "i" && i > 0 && query[i-1] == "am" {
+			word = "whoami"
+		}
+		all = append(all, strings.Fields(shortForms[word])...)
+	}
+	return all
+}
 
 // synonymGroups has words that may stand for each other, one group to a line.
 const synonymGroups = `
@@ -136,7 +155,19 @@ var verbsByMethod = map[string]map[string]bool{
 		search find lookup download count what which who how when where why is are does did`),
 	http.MethodPost: setOf(`create add new make open post register start generate insert submit send upload attach import
 		run trigger launch invite update edit change modify set cancel`),
-	http.MethodPut:    setOf(`update edit change modify set alter adjust save replace rename add enable upload mark`),
+	http.MethodPut:    setOf(`update edit change modify set alter adjust save replace rename add create enable upload mark`),
 	http.MethodPatch:  setOf(`update edit change modify patch set alter adjust rename close reopen mark`),
 	http.MethodDelete: setOf(`delete remove erase destroy drop purge clear discard revoke cancel disable`),
 }
+
+func isVerb(word string) bool {
+	for _, verbs := range verbsByMethod {
+		if verbs[word] {
+			return true
+		}
+	}
+	return false
+}
+
+// everydayVerbs are the stems that say no more than a method does.
+var everydayVerbs = setOf("get fetch retriev read show view list all creat add new make post put updat edit chang modifi patch set delet remov")
