@@ -50,7 +50,7 @@ func isAlphanumeric(r rune) bool {
 	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
 }
 
-var namedEscapes = map[rune]string{' ': `\+`, '&': "&amp;", '<': "&lt;", '>': "&gt;", '"': "&quot;", '\'': "&apos;", '\t': `\\t`}
+var namedEscapes = map[rune]string{' ': `\+|%2b`, '&': "&amp;", '<': "&lt;", '>': "&gt;", '"': "&quot;", '\'': "&apos;", '\t': `\\t`}
 
 // spellings matches secret with any of its other characters percent-encoded, once
 // or more, or escaped for JSON or HTML.
