@@ -118,7 +118,7 @@ func (x *exchange) audit() {
 	}
 	x.logs.audit.LogAttrs(x.http.Context(), slog.LevelInfo, "audit",
 		slog.String("request_id", x.requestID()),
-		slog.String("subject", subject),
+		slog.String("subject", mcp.Clip(x.redact(subject))),
 		slog.String("client", mcp.Clip(x.redact(cmp.Or(x.request.Client(), x.http.UserAgent())))),
 		slog.String("address", address),
 		slog.String("tool", x.toolName()),

@@ -27,7 +27,7 @@ func (x *exchange) call() (result mcp.Result, refusal *mcp.Error) {
 	}
 	ctx, cancel := x.callContext()
 	defer cancel()
-	credential := auth.Credential{Key: x.key, Placement: x.tool.Placement}
+	credential := x.tool.Credential(x.key, x.http.Header)
 
 	call, err := x.tool.Binding.Prepare(target.Arguments, x.fromClaims(ctx, credential))
 	if err != nil {
@@ -116,7 +116,7 @@ func (x *exchange) survivePanic(result *mcp.Result) {
 func (x *exchange) redact(text string) string {
 	credential := auth.Credential{Key: x.key}
 	if x.tool != nil {
-		credential.Placement = x.tool.Placement
+		credential = x.tool.Credential(x.key, x.http.Header)
 	}
-	return upstream.Redact(text, credential.Secrets())
+	return upstream.Secrets(credential.Secrets()).Redact(text)
 }

@@ -71,8 +71,8 @@ func (x *exchange) isKeyBad(ctx context.Context) bool {
 		return true
 	}
 	_, err := x.identifier.Refresh(ctx, x.inquiry())
-	_, rejected := errors.AsType[*auth.Rejection](err)
-	return rejected
+	rejection, rejected := errors.AsType[*auth.Rejection](err)
+	return rejected && !rejection.Forbidden
 }
 
 // askIdentity is the auth.AskFunc: it calls the identify operation.
@@ -87,7 +87,7 @@ func (s *snapshot) askIdentity(ctx context.Context, inquiry auth.Inquiry, argume
 	defer cancel()
 	request := call.Request(ctx)
 	maps.Copy(request.Header, inquiry.Forwarded)
-	reply, err := s.api.Send(request, auth.Credential{Key: inquiry.Key, Placement: tool.Placement}, tool.Writes)
+	reply, err := s.api.Send(request, tool.Credential(inquiry.Key, inquiry.Forwarded), tool.Writes)
 	if failure, ok := errors.AsType[*upstream.Failure](err); ok {
 		return nil, errors.New(failure.Cause)
 	}
@@ -95,7 +95,7 @@ func (s *snapshot) askIdentity(ctx context.Context, inquiry auth.Inquiry, argume
 	succeeded := reply.Status < http.StatusMultipleChoices
 	switch {
 	case reply.Status == http.StatusUnauthorized, reply.Status == http.StatusForbidden, succeeded && s.api.IsError(ctx, reply):
-		return nil, &auth.Rejection{Message: s.api.Message(ctx, reply)}
+		return nil, &auth.Rejection{Message: s.api.Message(ctx, reply), Forbidden: reply.Status == http.StatusForbidden}
 	case !succeeded:
 		return nil, fmt.Errorf("%s answered %d", tool.Name, reply.Status)
 	case reply.Size() > maxClaims:

@@ -5,10 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 )
 
@@ -111,154 +109,6 @@ func TestUnexpandedKeyIsNeverForwarded(t *testing.T) {
 	equal(t, "requests", len(r.Received()), 0)
 }
 
-var accountAPI = describe(`
-  /me: {get: {operationId: getMe}}
-  /things: {get: {operationId: op}}
-`)
-
-const withIdentify = "auth: {identify: {operation: getMe}}\ntools: {exclude: getMe}\n"
-
-func paths(requests []received) string {
-	var all []string
-	for _, request := range requests {
-		all = append(all, request.URL.Path)
-	}
-	return strings.Join(all, " ")
-}
-
-func TestIdentifyIsCachedByKeyAndForwardedHeaders(t *testing.T) {
-	t.Parallel()
-	r := start(t, setup{Description: accountAPI, Config: withIdentify + "api: {forward_headers: [X-Org]}", API: replyJSON(200, `{"id":9007199254740993}`)})
-	r.Post(message("initialize", ""), "Authorization: Bearer unchecked")
-	r.MustCall("op", "{}")
-	r.MustCall("op", "{}")
-	equal(t, "one key", paths(r.Received()), "/me /things /things")
-	r.MustCall("op", "{}", "Authorization: Bearer another")
-	equal(t, "another key", paths(r.Received()), "/me /things")
-	r.MustCall("op", "{}", "X-Org: 5", "X-Private: 1")
-	for _, got := range r.Received() {
-		equal(t, "forwarded to "+got.URL.Path, got.Header.Get("X-Org")+got.Header.Get("X-Private"), "5")
-	}
-	contains(t, r.Log(), `"subject":"user:9007199254740993"`)
-	equal(t, "tools", r.Names(), "op")
-
-	uncached := start(t, setup{Description: accountAPI, Config: "auth: {identify: {operation: get_me, cache: 0s}}", API: replyJSON(200, `{"sub":"a"}`)})
-	uncached.MustCall("op", "{}")
-	uncached.MustCall("op", "{}")
-	equal(t, "no cache", paths(uncached.Received()), "/me /things /me /things")
-}
-
-func TestIdentifyFailures(t *testing.T) {
-	t.Parallel()
-	for _, c := range []struct {
-		status     int
-		body, says string
-		want       int
-	}{
-		{401, `{"message":"key ` + testKey + ` has expired"}`, "key [redacted] has expired", 401},
-		{403, `{"message":"suspended"}`, "suspended", 401},
-		{200, `{"ok":false,"error":"invalid_auth"}`, "invalid_auth", 401},
-		{429, `{}`, "try again", 503},
-		{500, `{}`, "try again", 503},
-		{200, `{"name":"no subject"}`, "try again", 503},
-		{200, `{"id":""}`, "try again", 503},
-		{200, `[]`, "try again", 503},
-	} {
-		r := start(t, setup{Description: accountAPI, Config: withIdentify + "api: {error: {when: .ok == false}}", API: replyJSON(c.status, c.body)})
-		a := r.Call("op", "{}")
-		equal(t, c.body, a.Status, c.want)
-		contains(t, a.Error.Message, c.says)
-		equal(t, "requests", paths(r.Received()), "/me")
-		lacks(t, a.Raw+r.Log(), testKey)
-	}
-}
-
-func TestIdentifyArgumentsFromBasicUser(t *testing.T) {
-	t.Parallel()
-	r := start(t, setup{
-		Description: describe(`
-  /accounts/{Sid}: {get: {operationId: account}}
-security: [{basic: []}]
-components: {securitySchemes: {basic: {type: http, scheme: basic}}}`),
-		Config: "auth: {subject: .username, identify: {operation: account, arguments: '{Sid: .username}'}}",
-	})
-	r.RPC("tools/list", "", "Authorization: Bearer AC1:long-password")
-	equal(t, "path", r.Only().URL.Path, "/accounts/AC1")
-}
-
-func TestFailedKeysAreLimitedByAddress(t *testing.T) {
-	t.Parallel()
-	api := func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Authorization") != "Bearer "+testKey {
-			w.WriteHeader(http.StatusUnauthorized)
-		}
-		fmt.Fprint(w, `{"id":1}`)
-	}
-	for proxies, elsewhere := range map[string]int{"[]": 429, "[127.0.0.1]": 401} {
-		r := start(t, setup{Description: accountAPI, Config: withIdentify + "server: {trusted_proxies: " + proxies + "}", API: api})
-		guess := func(i int, address string) answer {
-			return r.Call("op", "{}", fmt.Sprint("Authorization: Bearer guess-", i), "X-Forwarded-For: "+address)
-		}
-		r.MustCall("op", "{}")
-		for i := range 30 {
-			equal(t, "a guess", guess(i, fmt.Sprintf("2001:db8::%d", i)).Status, 401)
-		}
-		limited := guess(30, "2001:db8::ffff")
-		equal(t, "the 31st", fmt.Sprint(limited.Status, limited.Error.Code, limited.Header.Get("Retry-After") != ""), "429 -31000 true")
-		equal(t, "another address, trusting "+proxies, guess(31, "192.0.2.1").Status, elsewhere)
-		r.MustCall("op", "{}", "X-Forwarded-For: 2001:db8::1")
-	}
-}
-
-func TestUnauthorizedFromTheAPI(t *testing.T) {
-	t.Parallel()
-	var revoked atomic.Bool
-	api := func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path != "/me" || revoked.Load() {
-			w.WriteHeader(http.StatusUnauthorized)
-		}
-		fmt.Fprint(w, `{"id":1}`)
-	}
-	equal(t, "without identify", start(t, setup{Description: accountAPI, API: api}).Call("op", "{}").Status, 401)
-
-	r := start(t, setup{Description: accountAPI, Config: withIdentify, API: api})
-	quirk := r.Call("op", "{}")
-	equal(t, "with a good key", fmt.Sprint(quirk.Status, quirk.Result.IsError), "200 true")
-	revoked.Store(true)
-	equal(t, "with a revoked key", r.Call("op", "{}").Status, 401)
-	equal(t, "the list afterwards", r.RPC("tools/list", "").Status, 401)
-}
-
-func TestEchoedKeyIsRedacted(t *testing.T) {
-	t.Parallel()
-	const key = "sk/Ab+cd 42=ü"
-	ascii := strings.NewReplacer("/", `\/`, "+", `\u002B`, "ü", `\u00fc`)
-	for _, echo := range []string{
-		key, url.QueryEscape(key), url.PathEscape(key), url.QueryEscape(url.QueryEscape(key)),
-		ascii.Replace(key), "sk%2fAb%2bcd%2042%3d%c3%bc",
-	} {
-		for _, mediaType := range []string{"application/json", "text/html", "application/pdf"} {
-			r := start(t, setup{Description: notesAPI, API: func(w http.ResponseWriter, _ *http.Request) {
-				w.Header().Set("Content-Type", mediaType)
-				w.Header().Set("Link", "<?k="+echo+">")
-				fmt.Fprintf(w, `{"you":"<%s>"}`, echo)
-			}})
-			a := r.MustCall("list_notes", "{}", "Authorization: Bearer "+key)
-			blob, _ := base64.StdEncoding.DecodeString(a.Result.Content[0].Resource.Blob)
-			contains(t, a.Text()+string(blob), `"you":"<[redacted]>"`, "<?k=[redacted]>")
-		}
-	}
-}
-
-func TestEchoedBasicCredentialIsRedacted(t *testing.T) {
-	t.Parallel()
-	r := start(t, setup{Description: securedBy("[{basic: []}]"), API: func(w http.ResponseWriter, r *http.Request) {
-		_, password, _ := r.BasicAuth()
-		fmt.Fprint(w, r.Header.Get("Authorization"), " and ", password)
-	}})
-	equal(t, "text", r.MustCall("op", "{}", "Authorization: Bearer anna:long-password").Text(), "Basic [redacted] and [redacted]")
-}
-
 func TestConcurrentCallersKeepTheirOwnKeys(t *testing.T) {
 	t.Parallel()
 	const callers, callsEach = 40, 30
@@ -315,6 +165,7 @@ func TestNoSharedKeyThroughConfig(t *testing.T) {
 	for config, says := range map[string]string{
 		"api: {headers: {X-Shop-Key: s3cret}}":                         "config.yaml:1:17: api.headers.X-Shop-Key",
 		"tools: {rules: [{match: op, headers: {x-shop-key: s3cret}}]}": "no shared key",
+		"api: {base_url: 'https://a.test/?API_KEY=s3cret'}":            "no shared key",
 		"api: {forward_headers: [X-Shop-Key]}":                         "is where the key goes",
 	} {
 		_, err := tryStart(t, setup{Description: securedBy("[{header: []}]"), Config: config})

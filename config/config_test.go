@@ -196,6 +196,7 @@ func TestEachMistakeIsReportedOnceWithARemedy(t *testing.T) {
 		rule("name: Big"):                                "starting with a letter",
 		rule("result: {id}"):                             "put it in quotes",
 		rule("result: '.a |'"):                           "a jq expression",
+		rule("arguments: {a: {from: ''}}"):               "it is empty",
 		rule("result: input"):                            "a jq expression",
 		rule("arguments: {a: {fixed: 1, hidden: true}}"): "exclude each other",
 		rule("arguments: {a: {encode: hex}}"):            "base64",

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/itchyny/gojq"
 	"golang.org/x/sync/singleflight"
 
@@ -17,11 +16,10 @@ import (
 	"restmcp/policy"
 )
 
-const maxIdentities = 20_000
-
 // A Rejection is the API's refusal of a credential.
 type Rejection struct {
-	Message string // the API's own words, redacted
+	Message   string // the API's own words, redacted
+	Forbidden bool   // it was a 403, which may be about something else than the credential
 }
 
 func (r *Rejection) Error() string { return r.Message }
@@ -43,20 +41,14 @@ type Identifier struct {
 	subject   *config.Query
 	placement Placement // of the identify operation
 	ask       AskFunc
-	known     *lru.Cache[[sha256.Size]byte, identity]
+	known     *identityCache
 	asking    singleflight.Group
 	failures  *failureLimit
 }
 
-type identity struct {
-	caller  policy.Caller
-	expires time.Time
-}
-
 // NewIdentifier returns an Identifier for auth.identify, which must be set.
 func NewIdentifier(auth *config.Auth, placement Placement, ask AskFunc) *Identifier {
-	known, _ := lru.New[[sha256.Size]byte, identity](maxIdentities) // It fails only for a size below 1.
-	i := &Identifier{settings: auth.Identify, subject: auth.Subject, placement: placement, ask: ask, known: known, failures: newFailureLimit()}
+	i := &Identifier{settings: auth.Identify, subject: auth.Subject, placement: placement, ask: ask, known: newIdentityCache(), failures: newFailureLimit()}
 	if i.subject == nil {
 		i.subject, _ = config.ParseQuery(".sub // .id")
 	}
@@ -64,41 +56,38 @@ func NewIdentifier(auth *config.Auth, placement Placement, ask AskFunc) *Identif
 }
 
 // digest covers all that the API is told, as any of it may change who the caller is.
-func (q Inquiry) digest() [sha256.Size]byte {
+func (q Inquiry) digest() digest {
 	hash := sha256.New()
 	_, _ = fmt.Fprintf(hash, "%s\n%s\n", q.Key.value, q.Key.authorization)
 	_ = q.Forwarded.Write(hash)
-	return [sha256.Size]byte(hash.Sum(nil))
+	return digest(hash.Sum(nil))
 }
 
 // Identify returns the caller. The error is a *Rejection, a *TooManyFailures, or
 // else the reason that the API could not tell.
 func (i *Identifier) Identify(ctx context.Context, inquiry Inquiry) (policy.Caller, error) {
-	digest := inquiry.digest()
-	if known, ok := i.known.Get(digest); ok && time.Now().Before(known.expires) {
-		return known.caller, nil
+	key := inquiry.digest()
+	if caller, ok := i.known.get(key); ok {
+		return caller, nil
 	}
-	if err := i.failures.check(inquiry.Address); err != nil {
-		return policy.Caller{}, err
-	}
-	// Those who wait share one question, so it must outlive whoever asked first.
-	answer := i.asking.DoChan(string(digest[:]), func() (any, error) { return i.Refresh(context.WithoutCancel(ctx), inquiry) })
-	select {
-	case result := <-answer:
-		return result.Val.(policy.Caller), result.Err
-	case <-ctx.Done():
-		return policy.Caller{}, ctx.Err()
-	}
+	// Those who wait share one question, so it outlives the connection of whoever asked first.
+	caller, err, _ := i.asking.Do(string(key[:]), func() (any, error) { return i.Refresh(context.WithoutCancel(ctx), inquiry) })
+	return caller.(policy.Caller), err
 }
 
 // Refresh is Identify without the cache, which it brings up to date.
 func (i *Identifier) Refresh(ctx context.Context, inquiry Inquiry) (policy.Caller, error) {
+	address, rejected := Network(inquiry.Address), false
+	if err := i.failures.begin(address); err != nil {
+		return policy.Caller{}, err
+	}
+	defer func() { i.failures.end(address, rejected) }()
+
 	caller, err := i.inquire(ctx, inquiry)
-	if _, rejected := errors.AsType[*Rejection](err); rejected {
-		i.known.Remove(inquiry.digest())
-		i.failures.count(inquiry.Address)
+	if _, rejected = errors.AsType[*Rejection](err); rejected {
+		i.known.remove(inquiry.digest())
 	} else if err == nil {
-		i.known.Add(inquiry.digest(), identity{caller, time.Now().Add(i.settings.Cache)})
+		i.known.add(inquiry.digest(), caller, i.settings.Cache)
 	}
 	return caller, err
 }
@@ -113,7 +102,7 @@ func evaluate(ctx context.Context, query *config.Query, claims map[string]any) (
 }
 
 func (i *Identifier) inquire(ctx context.Context, inquiry Inquiry) (policy.Caller, error) {
-	claims := Credential{inquiry.Key, i.placement}.Claims()
+	claims := Credential{Key: inquiry.Key, Placement: i.placement}.Claims()
 	var arguments []byte
 	if i.settings.Arguments != nil {
 		value, err := evaluate(ctx, i.settings.Arguments, claims)

@@ -100,6 +100,7 @@ func (p Placement) String() string {
 type Credential struct {
 	Key       Key
 	Placement Placement
+	Forwarded []string // values of forwarded headers that a security scheme names
 }
 
 func (c Credential) text() string {
@@ -151,24 +152,31 @@ func withPair(list, pair, separator string) string {
 // scheme such as "token", and both sides of Basic's encoding.
 func (c Credential) Secrets() []string {
 	k := c.Key
-	secrets := []string{k.value}
+	secrets := append([]string{k.value}, c.Forwarded...)
 	if _, token, ok := strings.Cut(k.value, " "); ok {
 		secrets = append(secrets, strings.TrimSpace(token))
 	}
 	if _, isBasic := cutScheme(k.value, "Basic"); (isBasic || c.Placement.Basic) && !k.IsZero() {
 		pair := k.userPassword()
 		user, password, _ := strings.Cut(pair, ":")
-		if password == "" {
-			password = user
-		}
 		secrets = append(secrets, base64.RawStdEncoding.EncodeToString([]byte(pair)), pair, password)
+		if isKeyAsUser(user, password) {
+			secrets = append(secrets, user)
+		}
 	}
 	return secrets
 }
 
+// isKeyAsUser tells the APIs that take the key as the user, with no password or a
+// stand-in such as "X".
+func isKeyAsUser(user, password string) bool {
+	const shortestKey = 16
+	return password == "" || len(password) < shortestKey && len(user) >= shortestKey && !strings.Contains(user, "@")
+}
+
 // Claims returns what the key itself says: the user, where Basic is the only scheme.
 func (c Credential) Claims() map[string]any {
-	if user, password, _ := strings.Cut(c.Key.userPassword(), ":"); c.Placement.Basic && password != "" {
+	if user, password, _ := strings.Cut(c.Key.userPassword(), ":"); c.Placement.Basic && !isKeyAsUser(user, password) {
 		return map[string]any{"username": user}
 	}
 	return map[string]any{}

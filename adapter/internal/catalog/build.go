@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 
 	"restmcp/adapter/internal/mcp"
@@ -54,7 +53,7 @@ func Build(description *openapi.Description, c *config.Config, userAgent string)
 	b.applyRules()
 	served := b.bindAll(b.choose())
 	b.checkRuledArguments()
-	b.checkHeaders()
+	b.refuseSharedKeys()
 
 	catalog := &Catalog{
 		Name:     cmp.Or(c.Server.Name, serverName(cmp.Or(c.Server.Title, description.Title))),
@@ -182,27 +181,4 @@ func (b *builder) identifyTool() *Tool {
 		b.fail(b.config.Problem(key, "it cannot be called: "+err.Error(), "name another operation, or set auth.identify.arguments"))
 	}
 	return tool
-}
-
-// checkHeaders refuses a constant or forwarded header that the description makes a credential.
-func (b *builder) checkHeaders() {
-	constants := map[string]map[string]string{"api.headers": b.config.API.Headers}
-	for i, rule := range b.config.Tools.Rules {
-		constants[ruleKey(i)+".headers"] = rule.Headers
-	}
-	for _, section := range slices.Sorted(maps.Keys(constants)) {
-		for _, name := range slices.Sorted(maps.Keys(constants[section])) {
-			if slices.Contains(b.description.Credentials, openapi.Credential{In: "header", Name: http.CanonicalHeaderKey(name)}) {
-				b.fail(b.config.Problem(section+"."+name, "the description makes it a credential, and there is no shared key", "remove it: each caller sends their own"))
-			}
-		}
-	}
-	for i, name := range b.config.API.ForwardHeaders {
-		holdsKey := func(c *candidate) bool {
-			return c.tool != nil && c.tool.Placement.In == "header" && c.tool.Placement.Name == http.CanonicalHeaderKey(name)
-		}
-		if slices.ContainsFunc(b.candidates, holdsKey) {
-			b.fail(b.config.Problem(fmt.Sprintf("api.forward_headers[%d]", i), name+" is where the key goes", "remove it; to let callers put their key there, set auth.api_key.header"))
-		}
-	}
 }

@@ -39,6 +39,16 @@ type Tool struct {
 	Definition func() Definition
 
 	title, description, outline string
+	secretHeaders               []string // those of Forward that a security scheme names
+}
+
+// Credential returns what a caller with this key and these headers shows the API.
+func (t *Tool) Credential(key auth.Key, header http.Header) auth.Credential {
+	credential := auth.Credential{Key: key, Placement: t.Placement}
+	for _, name := range t.secretHeaders {
+		credential.Forwarded = append(credential.Forwarded, header.Get(name))
+	}
+	return credential
 }
 
 // An Operation names what a Tool calls.
@@ -90,8 +100,11 @@ func (b *builder) newTool(c *candidate, rule config.Rule) (*Tool, error) {
 	for _, name := range api.ForwardHeaders {
 		name = http.CanonicalHeaderKey(name)
 		if _, isConstant := constant[name]; !isConstant {
-			t.Forward = append(t.Forward, name)
-			options.Withheld = append(options.Withheld, openapi.Credential{In: "header", Name: name})
+			place := openapi.Credential{In: "header", Name: name}
+			t.Forward, options.Withheld = append(t.Forward, name), append(options.Withheld, place)
+			if slices.Contains(b.description.Credentials, place) {
+				t.secretHeaders = append(t.secretHeaders, name)
+			}
 		}
 	}
 	var err error

@@ -31,12 +31,15 @@ type Client struct {
 
 // NewClient returns a Client that keeps a connection for each call that may be in flight.
 func NewClient(c *config.Config) *Client {
+	// Go's HTTP/2 sends a request again when its stream is reset, even a write that arrived whole.
+	protocols := &http.Protocols{}
+	protocols.SetHTTP1(true)
 	return &Client{
 		api:       c.API,
 		maxResult: int(c.Tools.MaxResult),
 		transport: &http.Transport{
 			Proxy:                  http.ProxyFromEnvironment,
-			ForceAttemptHTTP2:      true,
+			Protocols:              protocols,
 			MaxIdleConnsPerHost:    c.Server.MaxInFlight,
 			IdleConnTimeout:        idleTimeout,
 			TLSHandshakeTimeout:    10 * time.Second,
@@ -65,8 +68,7 @@ type Failure struct {
 
 func (f *Failure) Error() string { return f.Message }
 
-// Send sends a request and reads the whole reply, with the credential's secrets
-// redacted. The error is a *Failure.
+// Send sends a request and reads the whole reply. The error is a *Failure.
 func (c *Client) Send(request *http.Request, credential Credential, writes bool) (*Reply, error) {
 	credential.Apply(request)
 	if writes {
@@ -87,9 +89,9 @@ func (c *Client) Send(request *http.Request, credential Credential, writes bool)
 	if err == nil {
 		body, err = c.readBody(request, response)
 	}
-	secrets := credential.Secrets()
+	secrets := Secrets(credential.Secrets())
 	if err != nil {
-		return nil, &Failure{Message: c.explain(request.Context(), err, writes), Cause: Redact(err.Error(), secrets)}
+		return nil, &Failure{Message: c.explain(request.Context(), err, writes), Cause: secrets.Redact(err.Error())}
 	}
 	return c.newReply(response, body, secrets), nil
 }

@@ -2,11 +2,14 @@ package upstream
 
 import (
 	"bytes"
-	"fmt"
-	"regexp"
+	"encoding/hex"
+	"html"
+	"slices"
+	"strconv"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"restmcp/adapter/internal/mcp"
 )
 
 const (
@@ -15,65 +18,155 @@ const (
 	minSecret = 8
 )
 
-// Redact replaces each secret in text, however the API has escaped it.
-func Redact(text string, secrets []string) string {
+// Secrets are texts that must not be shown. Removing them takes time linear in
+// the text, whatever they are: a caller chooses both.
+type Secrets []string
+
+// Redact replaces each secret in text, however it is escaped.
+func (s Secrets) Redact(text string) string {
 	if len(text) < minSecret {
 		return text
 	}
-	return string(redact([]byte(text), secrets))
+	return string(s.redact([]byte(text)))
 }
 
-func redact(data []byte, secrets []string) []byte {
-	for _, secret := range secrets {
-		if len(secret) < minSecret || !mayHold(data, secret) {
+func (s Secrets) redact(data []byte) []byte {
+	for _, secret := range s {
+		if !mayHold(data, secret) {
 			continue
 		}
 		if data = bytes.ReplaceAll(data, []byte(secret), []byte(redacted)); mayHold(data, secret) {
-			data = spellings(secret).ReplaceAllLiteral(data, []byte(redacted))
+			data = replaceEscaped(data, unescaped([]byte(secret)))
 		}
 	}
 	return data
 }
 
-// mayHold looks for each run of letters and digits in secret. No encoder escapes
-// those, so nearly every reply is cleared by one fast scan.
+// redactJSON works inside each string and number of compact JSON, so that it stays valid.
+func (s Secrets) redactJSON(value []byte) []byte {
+	if !slices.ContainsFunc(s, func(secret string) bool { return mayHold(value, secret) }) {
+		return value
+	}
+	out := make([]byte, 0, len(value))
+	for len(value) > 0 {
+		token := value[:tokenLength(value)]
+		value = value[len(token):]
+		if len(token) >= minSecret {
+			text := string(token)
+			if token[0] == '"' {
+				text = unquote(token)
+			}
+			if clean := s.Redact(text); clean != text {
+				token = mcp.AppendString(nil, clean)
+			}
+		}
+		out = append(out, token...)
+	}
+	return out
+}
+
+func tokenLength(compact []byte) int {
+	if compact[0] != '"' {
+		if end := bytes.IndexAny(compact, "{}[],:"); end >= 0 {
+			return max(1, end)
+		}
+		return len(compact)
+	}
+	end := 1
+	for ; compact[end] != '"'; end++ {
+		if compact[end] == '\\' {
+			end++
+		}
+	}
+	return end + 1
+}
+
+// mayHold looks for the first runs of letters and digits in secret. No encoder
+// escapes those, so nearly every reply is cleared by one fast scan.
 func mayHold(data []byte, secret string) bool {
+	const maxRuns = 6
+	if len(secret) < minSecret || len(data) < len(secret) {
+		return false
+	}
+	runs := 0
 	for run := range strings.FieldsFuncSeq(secret, func(r rune) bool { return !isAlphanumeric(r) }) {
 		if !bytes.Contains(data, []byte(run)) {
 			return false
 		}
+		if runs++; runs == maxRuns {
+			break
+		}
 	}
-	return len(data) >= len(secret)
+	return true
 }
 
 func isAlphanumeric(r rune) bool {
 	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
 }
 
-var namedEscapes = map[rune]string{' ': `\+|%2b`, '&': "&amp;", '<': "&lt;", '>': "&gt;", '"': "&quot;", '\'': "&apos;", '\t': `\\t`}
-
-// spellings matches secret with any of its other characters percent-encoded, once
-// or more, or escaped for JSON or HTML.
-func spellings(secret string) *regexp.Regexp {
-	var pattern strings.Builder
-	for i, r := range secret {
-		if isAlphanumeric(r) {
-			pattern.WriteRune(r)
-			continue
-		}
-		fmt.Fprintf(&pattern, `(?i:&#x0*%x;|&#0*%d;|`, r, r)
-		_, size := utf8.DecodeRuneInString(secret[i:])
-		for _, b := range []byte(secret[i : i+size]) {
-			fmt.Fprintf(&pattern, "%%(?:25)*%02x", b)
-		}
-		pattern.WriteByte('|')
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&pattern, `\\+u%04x`, unit)
-		}
-		if named, ok := namedEscapes[r]; ok {
-			pattern.WriteString("|" + named)
-		}
-		fmt.Fprintf(&pattern, `|\\*\x{%x})`, r)
+// replaceEscaped redacts each stretch of data that reads as secret once unescaped.
+func replaceEscaped(data, secret []byte) []byte {
+	plain := unescaped(data)
+	if len(secret) < minSecret || !bytes.Contains(plain, secret) {
+		return data
 	}
-	return regexp.MustCompile(pattern.String())
+	var out, scratch []byte
+	skip := func(plainBytes int) (skipped []byte) {
+		start := data
+		for plainBytes > 0 && len(data) > 0 {
+			scratch, data = unescapeOne(scratch[:0], data)
+			plainBytes, plain = plainBytes-len(scratch), plain[len(scratch):]
+		}
+		return start[:len(start)-len(data)]
+	}
+	for at := bytes.Index(plain, secret); at >= 0; at = bytes.Index(plain, secret) {
+		out = append(append(out, skip(at)...), redacted...)
+		skip(len(secret))
+	}
+	return append(out, data...)
+}
+
+func unescaped(data []byte) []byte {
+	plain := make([]byte, 0, len(data))
+	for len(data) > 0 {
+		plain, data = unescapeOne(plain, data)
+	}
+	return plain
+}
+
+// unescapeOne reads one character that may be percent-encoded, once or more, or
+// escaped for JSON or HTML. It reads "+" as a space and drops backslashes, on both
+// sides of a comparison alike.
+func unescapeOne(plain, data []byte) (_, rest []byte) {
+	char, rest := data[:1], data[1:]
+	switch data[0] {
+	case '%':
+		for len(rest) >= 2 && char[0] == '%' {
+			decoded, err := hex.AppendDecode(nil, rest[:2])
+			if err != nil {
+				break
+			}
+			char, rest = decoded, rest[2:]
+		}
+	case '\\':
+		if len(rest) >= len("u0000") && rest[0] == 'u' {
+			if code, err := strconv.ParseUint(string(rest[1:5]), 16, 16); err == nil {
+				char, rest = utf8.AppendRune(nil, rune(code)), rest[5:]
+			}
+		}
+	case '&':
+		const longestEntity = len("&#x10FFFF;")
+		entity := data[:1+bytes.IndexByte(data[:min(len(data), longestEntity)], ';')]
+		if text := html.UnescapeString(string(entity)); utf8.RuneCountInString(text) == 1 {
+			char, rest = []byte(text), data[len(entity):]
+		}
+	}
+	switch string(char) {
+	case `\`:
+		return plain, rest
+	case "+":
+		return append(plain, ' '), rest
+	default:
+		return append(plain, char...), rest
+	}
 }

@@ -20,14 +20,17 @@ import (
 	"restmcp/adapter/internal/mcp"
 )
 
-// A Reply is what the API answered, free of the caller's secrets.
+// A Reply is what the API answered. The caller's secrets are redacted last, on
+// the way out, so that their choice of key cannot change what a rule sees.
 type Reply struct {
 	Status int
 
-	format    format
-	mediaType string
-	body      []byte // compact JSON, UTF-8 text or raw bytes
-	headers   []byte // the listed ones as a JSON object, or nil
+	secrets      Secrets
+	format       format
+	isBrokenJSON bool // text that was declared as JSON
+	mediaType    string
+	body         []byte // compact JSON, UTF-8 text or raw bytes
+	headers      []byte // the listed ones as a JSON object, or nil
 }
 
 type format int
@@ -41,8 +44,8 @@ const (
 
 var textType = regexp.MustCompile(`^text/|[/+.-](xml|ya?ml|ndjson|jsonl|jsonlines|seq|csv|toml|sql|graphql|javascript|jwt|urlencoded|diff|patch)$`)
 
-func (c *Client) newReply(response *http.Response, body []byte, secrets []string) *Reply {
-	r := &Reply{Status: response.StatusCode, headers: c.listedHeaders(response, secrets)}
+func (c *Client) newReply(response *http.Response, body []byte, secrets Secrets) *Reply {
+	r := &Reply{Status: response.StatusCode, secrets: secrets, headers: c.listedHeaders(response, secrets)}
 	if len(body) == 0 {
 		return r
 	}
@@ -61,9 +64,9 @@ func (c *Client) newReply(response *http.Response, body []byte, secrets []string
 	if r.format != byteBody {
 		body = toUTF8(body, charset)
 	}
-	r.body, r.mediaType = redact(body, secrets), Redact(r.mediaType, secrets)
+	r.body, r.mediaType = body, secrets.Redact(r.mediaType)
 	if r.format == jsonBody && !r.compact() {
-		r.format = textBody
+		r.format, r.isBrokenJSON = textBody, r.mediaType != ""
 		if len(bytes.TrimSpace(r.body)) == 0 {
 			r.format = empty
 		}
@@ -101,7 +104,7 @@ func (r *Reply) compact() bool {
 	return (*jsontext.Value)(&r.body).Compact() == nil
 }
 
-func (c *Client) listedHeaders(response *http.Response, secrets []string) []byte {
+func (c *Client) listedHeaders(response *http.Response, secrets Secrets) []byte {
 	names := c.api.ReplyHeaders
 	isLocation := func(name string) bool { return strings.EqualFold(name, "Location") }
 	if isRedirect(response.StatusCode) && !slices.ContainsFunc(names, isLocation) {
@@ -110,10 +113,18 @@ func (c *Client) listedHeaders(response *http.Response, secrets []string) []byte
 	var object []byte
 	for _, name := range names {
 		if values := response.Header.Values(name); values != nil {
-			object = addMember(object, name, mcp.AppendString(nil, Redact(strings.Join(values, ", "), secrets)))
+			object = addMember(object, name, mcp.AppendString(nil, secrets.Redact(strings.Join(values, ", "))))
 		}
 	}
 	return object
+}
+
+// redacted returns the body as it may be shown.
+func (r *Reply) redacted() []byte {
+	if r.format == jsonBody {
+		return r.secrets.redactJSON(r.body)
+	}
+	return r.secrets.redact(r.body)
 }
 
 // Size returns the length of the body.

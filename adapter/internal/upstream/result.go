@@ -3,6 +3,7 @@ package upstream
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -35,14 +36,17 @@ func (c *Client) Result(ctx context.Context, reply *Reply, shape Shape) (mcp.Res
 		return mcp.ObjectResult(withNotes(statusObject(reply), reply.headers, "")), nil
 	case reply.format == jsonBody:
 		return c.jsonResult(ctx, reply, shape)
+	case reply.isBrokenJSON && shape.Result != nil:
+		return mcp.Result{}, errors.New("the reply is broken JSON")
 	case reply.format == textBody:
-		text, note := cutText(reply.body, c.budget(len(reply.body))), ""
-		if len(text) < len(reply.body) {
-			note = c.truncation(fmt.Sprintf("it shows the first %d of %d bytes", len(text), len(reply.body)), false)
+		whole := reply.redacted()
+		text, note := cutText(whole, c.budget(len(whole))), ""
+		if len(text) < len(whole) {
+			note = c.truncation(fmt.Sprintf("it shows the first %d of %d bytes", len(text), len(whole)), false)
 		}
 		return blockResult(mcp.Block{Kind: mcp.Text, Data: text}, reply.headers, note), nil
 	}
-	block := mcp.Block{Kind: mcp.Resource, Data: reply.body, MediaType: reply.mediaType, URI: "restmcp:" + shape.Tool}
+	block := mcp.Block{Kind: mcp.Resource, Data: reply.redacted(), MediaType: reply.mediaType, URI: "restmcp:" + shape.Tool}
 	if kind, _, _ := strings.Cut(reply.mediaType, "/"); kind == string(mcp.Image) || kind == string(mcp.Audio) {
 		block.Kind = mcp.BlockKind(kind)
 	}
@@ -74,23 +78,29 @@ func run(ctx context.Context, query *config.Query, reply *Reply) any {
 // Message returns the API's own words for a refusal, short enough to quote.
 func (c *Client) Message(ctx context.Context, reply *Reply) string {
 	const limit = 300
-	message, _ := run(ctx, c.api.Error.Message, reply).(string)
-	if message == "" && reply.format != byteBody {
-		message = strings.TrimSpace(string(cutText(reply.body, limit)))
+	message := c.sentence(ctx, reply)
+	if len(message) == 0 && reply.format != byteBody {
+		message = reply.redacted()
 	}
-	return string(cutText([]byte(cmp.Or(message, http.StatusText(reply.Status))), limit))
+	return cmp.Or(strings.TrimSpace(string(cutText(message, limit))), http.StatusText(reply.Status))
+}
+
+// sentence returns what api.error.message makes of a reply, if anything.
+func (c *Client) sentence(ctx context.Context, reply *Reply) []byte {
+	text, _ := run(ctx, c.api.Error.Message, reply).(string)
+	return reply.secrets.redact([]byte(text))
 }
 
 func (c *Client) errorResult(ctx context.Context, reply *Reply) mcp.Result {
-	if sentence, _ := run(ctx, c.api.Error.Message, reply).(string); sentence != "" {
-		return mcp.ErrorResult(string(cutText([]byte(sentence), c.maxResult)))
+	if sentence := c.sentence(ctx, reply); len(sentence) > 0 {
+		return mcp.ErrorResult(string(cutText(sentence, c.maxResult)))
 	}
 	object := statusObject(reply)
 	switch reply.format {
 	case jsonBody:
-		object = addMember(object, "body", reply.body)
+		object = addMember(object, "body", reply.redacted())
 	case textBody:
-		object = addMember(object, "body", mcp.AppendString(nil, reply.body))
+		object = addMember(object, "body", mcp.AppendString(nil, reply.redacted()))
 	case byteBody:
 		object = addMember(object, "body", mcp.AppendString(nil, fmt.Sprintf("(%d bytes of %s)", len(reply.body), reply.mediaType)))
 	case empty:
@@ -115,6 +125,7 @@ func (c *Client) jsonResult(ctx context.Context, reply *Reply, shape Shape) (mcp
 			return mcp.Result{}, err
 		}
 	}
+	value = reply.secrets.redactJSON(value)
 	var selectNote string
 	if shape.Select != nil {
 		value, selectNote = selectFields(value, shape.Select)

@@ -1,0 +1,47 @@
+package catalog
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"restmcp/openapi"
+)
+
+// refuseSharedKeys looks for a constant in the config at a place that the
+// description makes a credential, and for a forwarded header where the key goes.
+func (b *builder) refuseSharedKeys() {
+	api := b.config.API
+	b.refuseConstants("api", api.Headers, api.BaseURL)
+	for i, rule := range b.config.Tools.Rules {
+		b.refuseConstants(ruleKey(i), rule.Headers, rule.BaseURL)
+	}
+	for i, name := range api.ForwardHeaders {
+		holdsKey := func(c *candidate) bool {
+			return c.tool != nil && c.tool.Placement.In == "header" && c.tool.Placement.Name == http.CanonicalHeaderKey(name)
+		}
+		if slices.ContainsFunc(b.candidates, holdsKey) {
+			b.fail(b.config.Problem(fmt.Sprintf("api.forward_headers[%d]", i), name+" is where the key goes",
+				"remove it; to let callers put their key there, set auth.api_key.header"))
+		}
+	}
+}
+
+func (b *builder) refuseConstants(section string, headers map[string]string, baseURL string) {
+	places := append(slices.Clip(b.description.Credentials), openapi.Credential{In: "query", Name: b.sendAs().Query})
+	refuse := func(key, in, name string) {
+		if slices.ContainsFunc(places, func(p openapi.Credential) bool { return p.In == in && strings.EqualFold(p.Name, name) }) {
+			b.fail(b.config.Problem(key, name+" is a credential of this API, and there is no shared key", "remove it: each caller sends their own"))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		refuse(section+".headers."+name, "header", name)
+	}
+	base, _ := url.Parse(baseURL) // The config is checked.
+	for _, name := range slices.Sorted(maps.Keys(base.Query())) {
+		refuse(section+".base_url", "query", name)
+	}
+}

@@ -1,0 +1,33 @@
+package upstream
+
+import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	"restmcp/config"
+)
+
+type noCredential struct{}
+
+func (noCredential) Apply(*http.Request) {}
+func (noCredential) Secrets() []string   { return nil }
+
+// Over HTTP/2 the transport would send a write again whenever its stream is reset.
+func TestHTTP2IsDeclined(t *testing.T) {
+	api := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, r.Proto) }))
+	api.EnableHTTP2 = true
+	api.StartTLS()
+	defer api.Close()
+	client := NewClient(config.Default())
+	defer client.Close()
+	client.transport.TLSClientConfig = api.Client().Transport.(*http.Transport).TLSClientConfig.Clone()
+	client.transport.TLSClientConfig.NextProtos = nil
+
+	request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, api.URL, nil)
+	reply, err := client.Send(request, noCredential{}, true)
+	if err != nil || string(reply.body) != "HTTP/1.1" {
+		t.Errorf("got %+v, %v", reply, err)
+	}
+}
