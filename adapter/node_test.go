@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -81,8 +82,9 @@ func TestNodeInspector(t *testing.T) {
 	}
 }
 
-// conformanceAPI has the tools that the conformance suite calls by name.
-func conformanceAPI() setup {
+// conformanceAPI has the tools that the conformance suite calls by name. It
+// speaks nothing newer than version, as the suite's client takes the newest on offer.
+func conformanceAPI(version string) setup {
 	var paths string
 	mux := http.NewServeMux()
 	for _, o := range []struct {
@@ -105,12 +107,13 @@ func conformanceAPI() setup {
 			_, _ = io.WriteString(w, o.body)
 		})
 	}
-	return setup{Description: describe(paths), Config: "protocol: {strict: true}", API: mux.ServeHTTP}
+	offered := everyVersion[slices.Index(everyVersion, version):]
+	protocol := fmt.Sprintf("protocol: {strict: true, versions: [%s]}", strings.Join(offered, ", "))
+	return setup{Description: describe(paths), Config: protocol, API: mux.ServeHTTP}
 }
 
 func TestNodeConformance(t *testing.T) {
 	node := newNodeFolder(t)
-	r := start(t, conformanceAPI())
 	// The suite has none of these for 2025-03-26.
 	all := []string{"2025-06-18", "2025-11-25", modern}
 	for scenario, versions := range map[string][]string{
@@ -130,6 +133,7 @@ func TestNodeConformance(t *testing.T) {
 		for _, version := range versions {
 			t.Run(scenario+"/"+version, func(t *testing.T) {
 				t.Parallel()
+				r := start(t, conformanceAPI(version))
 				report := node.run(t, "node_modules/.bin/conformance", "server", "--url", r.URL,
 					"--scenario", scenario, "--spec-version", version, "--expected-failures", "expected-failures.yaml")
 				// It exits 0 too when it skips a scenario.

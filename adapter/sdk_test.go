@@ -9,6 +9,9 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
+// everyVersion lists the versions of the protocol, newest first.
+var everyVersion = []string{modern, "2025-11-25", "2025-06-18", "2025-03-26"}
+
 // greetingsAPI is what the real clients list and call. addGreeting has schemas
 // that some of them reject unless they are made portable.
 var greetingsAPI = setup{
@@ -100,7 +103,7 @@ func (c sdkClient) mustCall(tool, arguments string) string {
 }
 
 func TestGoSDK(t *testing.T) {
-	for _, version := range []string{modern, "2025-11-25", "2025-06-18", "2025-03-26"} {
+	for _, version := range everyVersion {
 		t.Run(version, func(t *testing.T) {
 			r := start(t, greetingsAPI)
 			client := connectSDK(t, r.URL, testKey, version)
