@@ -1,0 +1,134 @@
+package main
+
+import (
+	"bufio"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"restmcp/cmd/internal/demo"
+)
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"restmcp": main}) }
+
+func TestCommands(t *testing.T) {
+	t.Parallel()
+	root, err := filepath.Abs("../..")
+	if err != nil {
+		t.Fatal(err)
+	}
+	testscript.Run(t, testscript.Params{Dir: "testdata", RequireExplicitExec: true, Setup: func(env *testscript.Env) error {
+		env.Setenv("ROOT", root)
+		return nil
+	}})
+}
+
+// startCommand runs restmcp until the test ends, and returns the groups of the
+// first line of its output that matches.
+func startCommand(t *testing.T, line string, args ...string) []string {
+	t.Helper()
+	command := exec.Command("restmcp", append(args, "--listen", "127.0.0.1:0")...)
+	out, err := command.StdoutPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := command.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		_ = command.Process.Signal(syscall.SIGTERM)
+		if err := command.Wait(); err != nil {
+			t.Error("after SIGTERM: ", err)
+		}
+	})
+	for lines := bufio.NewScanner(out); lines.Scan(); {
+		if groups := regexp.MustCompile(line).FindStringSubmatch(lines.Text()); groups != nil {
+			return groups
+		}
+	}
+	t.Fatalf("restmcp %s printed nothing like %s", args[0], line)
+	return nil
+}
+
+func post(t *testing.T, url, key, body string) string {
+	t.Helper()
+	request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, url, strings.NewReader(body))
+	request.Header.Set("Authorization", "Bearer "+key)
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	data, _ := io.ReadAll(response.Body)
+	return string(data)
+}
+
+func TestDemo(t *testing.T) {
+	t.Parallel()
+	curl := startCommand(t, `^curl -s (\S+) -H 'Authorization: Bearer (\S+)' .* -d '(.*)'$`, "demo")
+	if got := post(t, curl[1], curl[2], curl[3]); !strings.Contains(got, `"X-Total-Count":"12"`) || !strings.Contains(got, "page=2") {
+		t.Errorf("the printed curl gave %s", got)
+	}
+	const gif = "R0lGODlhAQABAAAAACw="
+	for _, step := range []struct{ key, tool, arguments, want string }{
+		{demo.ReadOnlyKey, "list_products", `{"kind":"white"}`, "Silver Needle"},
+		{demo.ReadOnlyKey, "create_order", `{"product_id":10,"quantity":1}`, "read-only"},
+		{"wrong", "get_me", `{}`, `"code":-32001`},
+		{demo.ReadWriteKey, "create_order", `{"product_id":10,"quantity":2}`, `"total_cents":5800`},
+		{demo.ReadWriteKey, "create_order", `{"product_id":10,"quantity":2}`, "Only 1 of Silver Needle"},
+		{demo.ReadWriteKey, "cancel_order", `{"order_id":1}`, `"status":"cancelled"`},
+		{demo.ReadOnlyKey, "get_product", `{"product_id":10}`, `"stock":3`},
+		{demo.ReadOnlyKey, "list_orders", `{"page":2}`, `"items":[]`},
+		{demo.ReadWriteKey, "upload_photo", `{"product_id":1,"photo":{"filename":"tin.gif","base64":"` + gif + `"}}`, `"photo":"tin.gif"`},
+		{demo.ReadOnlyKey, "get_photo", `{"product_id":1}`, `"mimeType":"image/gif","data":"` + gif},
+	} {
+		call := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"` + step.tool + `","arguments":` + step.arguments + `}}`
+		if got := post(t, curl[1], step.key, call); !strings.Contains(got, step.want) {
+			t.Errorf("%s %s: want %s in %s", step.tool, step.arguments, step.want, got)
+		}
+	}
+}
+
+func TestServe(t *testing.T) {
+	t.Parallel()
+	snippet := startCommand(t, `"mcpServers": \{"tea-shop": \{"url": "(\S+)", "headers": \{"Authorization": "Bearer \$\{env:API_KEY\}"`,
+		"serve", "--openapi", "../internal/demo/openapi.yaml", "--base-url", "http://127.0.0.1:1")
+	if got := post(t, snippet[1], "any", `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`); !strings.Contains(got, `"name":"upload_photo"`) {
+		t.Errorf("tools/list gave %s", got)
+	}
+}
+
+// TestExamplesInTheDocs checks each YAML block that starts with "# config.yaml", beside the demo's description.
+func TestExamplesInTheDocs(t *testing.T) {
+	t.Parallel()
+	pages, _ := filepath.Glob("../../docs/*.md")
+	checked := 0
+	for _, page := range append(pages, "../../README.md") {
+		text, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, block := range regexp.MustCompile("(?s)```yaml\n(# config.yaml\n.*?)```").FindAllSubmatch(text, -1) {
+			path := filepath.Join(t.TempDir(), "config.yaml")
+			if err := os.WriteFile(path, block[1], 0o600); err != nil {
+				t.Fatal(err)
+			}
+			check := exec.Command("restmcp", "check", "--config", path, "--openapi", "../internal/demo/openapi.yaml", "--base-url", "http://127.0.0.1:1")
+			if out, err := check.CombinedOutput(); err != nil {
+				t.Errorf("%s: %s", page, out)
+			}
+			checked++
+		}
+	}
+	if checked == 0 {
+		t.Error("no examples were found")
+	}
+}
