@@ -23,17 +23,14 @@ type bodyPlan struct {
 	whole  *schema.Validator // for what no single property can break
 }
 
-func (b *Binding) bindBody(op *Operation) error {
+func (b *Binding) bindBody(op *Operation) {
 	if op.model.RequestBody == nil {
-		return nil
+		return
 	}
 	declared := op.model.RequestBody.Value
 	mediaType := preferredType(declared.Content)
 	media := declared.Content[mediaType]
-	written, err := op.compile(media.Schema, declared.Description, false)
-	if err != nil {
-		return err
-	}
+	written := op.compile(media.Schema, declared.Description, false)
 	name, _, _ := mime.ParseMediaType(mediaType)
 	b.body = &bodyPlan{
 		Body:       encode.Body{Format: encode.FormatOf(mediaType), MediaType: mediaType},
@@ -50,7 +47,6 @@ func (b *Binding) bindBody(op *Operation) error {
 	} else {
 		b.arguments = append(b.arguments, &argument{in: inBody, wireName: "body", required: declared.Required, schema: s})
 	}
-	return nil
 }
 
 // adapt sets the schema of what a caller sends, which for anything but JSON

@@ -156,8 +156,8 @@ func (op *Operation) Prose(limit int) string {
 // ReplyOutline sketches a successful reply in at most limit bytes, or returns ""
 // if the description does not tell.
 func (op *Operation) ReplyOutline(limit int) string {
-	reply, err := op.description.replySchemas.Compile(op.model.Reply)
-	if err != nil || reply.Types == 0 {
+	reply := op.description.replySchemas.Compile(op.model.Reply)
+	if reply.Types == 0 {
 		return ""
 	}
 	return reply.Outline(limit)

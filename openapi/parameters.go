@@ -127,13 +127,12 @@ func (op *Operation) parameterArgument(p *openapi3.Parameter) (*argument, error)
 			a.in, a.style.Explode = inQuery, true
 		}
 	}
-	var err error
-	a.schema, err = op.compile(written, p.Description, p.Deprecated)
-	return a, err
+	a.schema = op.compile(written, p.Description, p.Deprecated)
+	return a, nil
 }
 
 // compile adds to a schema what the parameter or body around it says.
-func (op *Operation) compile(ref *openapi3.SchemaRef, description string, deprecated bool) (*schema.Schema, error) {
+func (op *Operation) compile(ref *openapi3.SchemaRef, description string, deprecated bool) *schema.Schema {
 	var outer *tree.Value
 	if description != "" || deprecated {
 		outer = tree.NewObject(

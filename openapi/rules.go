@@ -129,9 +129,7 @@ func narrow(op *Operation, a *argument) error {
 	if err != nil {
 		return err
 	}
-	if a.schema, err = op.description.schemas.Narrow(a.schema, by); err != nil {
-		return err
-	}
+	a.schema = op.description.schemas.Narrow(a.schema, by)
 	// Without the type, a list would slip past maxLength wherever validation is off.
 	a.rule.narrowing = []*schema.Validator{schema.NewValidator(&schema.Schema{Types: a.schema.Types}), strict}
 	return nil

@@ -31,7 +31,8 @@ type Document struct {
 	read     func(*url.URL) ([]byte, error)
 	main     *file
 	files    map[string]*file
-	refFiles map[*tree.Value]*file // for refs outside the main file
+	refFiles map[*tree.Value]*file       // for refs outside the main file
+	passed   map[*tree.Value]*tree.Value // the targets of refs that a pointer led through
 	indexes  map[*tree.Value]map[string]*tree.Value
 	schemas  map[*openapi3.SchemaRef]*tree.Value
 	warned   map[string]bool
@@ -50,6 +51,7 @@ func Load(ctx context.Context, location string, header http.Header, overlays []s
 		read:     func(other *url.URL) ([]byte, error) { return r.readOther(ctx, other) },
 		files:    map[string]*file{},
 		refFiles: map[*tree.Value]*file{},
+		passed:   map[*tree.Value]*tree.Value{},
 		indexes:  map[*tree.Value]map[string]*tree.Value{},
 		schemas:  map[*openapi3.SchemaRef]*tree.Value{},
 		warned:   map[string]bool{},

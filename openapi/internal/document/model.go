@@ -96,7 +96,7 @@ func (d *Document) fillOperation(op *Operation, item, node *tree.Value) error {
 	}
 	d.fillReplies(op, node)
 
-	parameters, err := d.parameters(item, node)
+	parameters, err := d.parameters(op, item, node)
 	if err != nil {
 		return err
 	}
@@ -111,7 +111,7 @@ func (d *Document) fillOperation(op *Operation, item, node *tree.Value) error {
 
 // parameters lists those of the path item and the operation. A later one
 // replaces an earlier one of the same name and location.
-func (d *Document) parameters(owners ...*tree.Value) ([]*tree.Value, error) {
+func (d *Document) parameters(op *Operation, owners ...*tree.Value) ([]*tree.Value, error) {
 	var all []*tree.Value
 	places := map[[2]string]int{}
 	for _, owner := range owners {
@@ -125,7 +125,11 @@ func (d *Document) parameters(owners ...*tree.Value) ([]*tree.Value, error) {
 			}
 			in, name := location(parameter), parameter.Get("name").Text()
 			if in == "" || name == "" && in != "body" {
-				return nil, errors.New(`a parameter lacks "name" or "in"`)
+				if parameter.Get("required").IsTrue() {
+					return nil, errors.New(`a required parameter lacks "name" or "in"`)
+				}
+				d.Warnf(`%s %s: a parameter lacks "name" or "in"; it is dropped`, op.Method, op.Path)
+				continue
 			}
 			if in == openapi3.ParameterInHeader {
 				name = strings.ToLower(name)

@@ -35,7 +35,10 @@ func (d *Document) parse(name string, data []byte) (*tree.Value, error) {
 		}
 		return value, err
 	default:
-		return tree.ParseYAML(data, repeated)
+		if value, err := tree.ParseYAML(data, repeated); err == nil {
+			return value, nil
+		}
+		return tree.ParseYAML(mendYAML(data), repeated)
 	}
 }
 

@@ -19,6 +19,7 @@ type file struct {
 	location *url.URL
 	root     *tree.Value
 	err      error
+	names    *names // made when a ref first misses
 }
 
 // Follow returns what the value of a $ref member points to. Other files are read
@@ -29,25 +30,63 @@ func (d *Document) Follow(ref *tree.Value) (*tree.Value, error) {
 		from = other
 	}
 	name, pointer, _ := strings.Cut(ref.Text(), "#")
-	if name != "" {
-		from = d.open(from.location, name)
-	}
-	if from.err != nil {
-		return nil, fmt.Errorf("$ref %q cannot be read: %w", ref.Text(), from.err)
-	}
 	if decoded, err := url.PathUnescape(pointer); err == nil {
 		pointer = decoded
 	}
-	target := from.root
-	for token := range strings.SplitSeq(strings.TrimPrefix(pointer, "/"), "/") {
-		if token != "" {
-			target = d.child(target, pointerEscapes.Replace(token))
+	in := from
+	if name != "" {
+		in = d.open(from.location, name)
+	}
+	if target := d.at(in.root, pointer); target != nil {
+		return target, nil
+	}
+	if target := d.byName(from, in, ref, name, pointer); target != nil {
+		return target, nil
+	}
+	if in.err != nil {
+		return nil, fmt.Errorf("$ref %q cannot be read: %w", ref.Text(), in.err)
+	}
+	return nil, fmt.Errorf("$ref %q points to nothing", ref.Text())
+}
+
+// at follows a JSON pointer. It allows for a slash in a name that was not
+// escaped, and for a ref on the way, as where all schemas are kept in another file.
+func (d *Document) at(value *tree.Value, pointer string) *tree.Value {
+	for hops := 0; value != nil; {
+		if pointer = strings.TrimPrefix(pointer, "/"); pointer == "" {
+			return value
+		}
+		if child, rest := d.step(value, pointer); child != nil {
+			value, pointer = child, rest
+		} else if pointer[0] != '/' {
+			if hops++; hops > maxRefChain {
+				return nil
+			}
+			value = d.pass(d.child(value, "$ref"))
 		}
 	}
-	if target == nil {
-		return nil, fmt.Errorf("$ref %q points to nothing", ref.Text())
+	return nil
+}
+
+// step returns the child that the shortest start of pointer names, and the rest of pointer.
+func (d *Document) step(parent *tree.Value, pointer string) (child *tree.Value, rest string) {
+	for end := 1; end <= len(pointer); end++ {
+		if end == len(pointer) || pointer[end] == '/' {
+			if child := d.child(parent, pointerEscapes.Replace(pointer[:end])); child != nil {
+				return child, pointer[end:]
+			}
+		}
 	}
-	return target, nil
+	return nil, ""
+}
+
+// pass follows a ref that lies on a pointer's way. One that lies on its own way leads to nothing.
+func (d *Document) pass(ref *tree.Value) *tree.Value {
+	if _, known := d.passed[ref]; !known && ref.Kind() == tree.String {
+		d.passed[ref] = nil
+		d.passed[ref], _ = d.Follow(ref)
+	}
+	return d.passed[ref]
 }
 
 var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")

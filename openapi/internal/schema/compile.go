@@ -3,14 +3,14 @@ package schema
 import (
 	"cmp"
 	"encoding/binary"
-	"errors"
 	"slices"
 
 	"restmcp/openapi/internal/tree"
 )
 
-// maxSchemas bounds the work on a description whose allOf merges multiply.
-const maxSchemas = 2_000_000
+// maxMerges bounds the work on a description whose allOf merges multiply, as
+// they can where the parts recurse.
+const maxMerges = 50_000
 
 // A Source is the description that schemas come from.
 type Source interface {
@@ -30,6 +30,9 @@ type Compiler struct {
 	byParts   map[string]*Schema
 	written   map[*Schema][]*tree.Value
 	patterns  map[string]bool
+	enums     map[enumKey]*enum
+	tuples    map[string]*tree.Value
+	merges    int
 	unsettled map[*Schema]*settling
 	fresh     []*Schema // the keys of unsettled, in order
 }
@@ -45,26 +48,25 @@ func NewCompiler(source Source) *Compiler {
 		byParts:   map[string]*Schema{},
 		written:   map[*Schema][]*tree.Value{},
 		patterns:  map[string]bool{},
+		enums:     map[enumKey]*enum{},
+		tuples:    map[string]*tree.Value{},
 		unsettled: map[*Schema]*settling{},
 	}
 }
 
 // Compile returns the schema for values that fit all of nodes. Whatever is
 // absent or cannot be understood accepts any value.
-func (c *Compiler) Compile(nodes ...*tree.Value) (*Schema, error) {
+func (c *Compiler) Compile(nodes ...*tree.Value) *Schema {
 	s := c.compile(nodes)
 	for _, fresh := range c.fresh {
 		c.settle(fresh)
 	}
 	c.fresh = nil
-	if len(c.byParts) > maxSchemas {
-		return nil, errors.New("the description's schemas multiply past the limit of two million")
-	}
-	return s, nil
+	return s
 }
 
 // Narrow returns s with the keywords of by added. The prose of by wins.
-func (c *Compiler) Narrow(s *Schema, by *tree.Value) (*Schema, error) {
+func (c *Compiler) Narrow(s *Schema, by *tree.Value) *Schema {
 	if written, ok := c.written[s]; ok {
 		return c.Compile(append([]*tree.Value{by}, written...)...)
 	}
@@ -87,7 +89,7 @@ func (c *Compiler) compile(nodes []*tree.Value) *Schema {
 	for _, node := range nodes {
 		c.gather(&all, node)
 	}
-	if len(all.parts) == 0 || len(c.byParts) > maxSchemas {
+	if len(all.parts) == 0 {
 		return Any
 	}
 	key := c.key(all.parts)
@@ -102,6 +104,18 @@ func (c *Compiler) compile(nodes []*tree.Value) *Schema {
 	c.readProperties(s, all.parts)
 	c.readChoices(s, &all)
 	return s
+}
+
+// merge is compile for a property or item that several parts may declare. Past
+// maxMerges only the first counts, which accepts more and always ends.
+func (c *Compiler) merge(nodes []*tree.Value) *Schema {
+	if len(nodes) > 1 {
+		if c.merges++; c.merges > maxMerges {
+			c.source.Warnf("the description's allOf merges multiply past %d; from there on, a property that is declared twice is checked by its first declaration", maxMerges)
+			nodes = nodes[:1]
+		}
+	}
+	return c.compile(nodes)
 }
 
 func (c *Compiler) key(parts []*tree.Value) string {
@@ -163,19 +177,28 @@ func (c *Compiler) readItems(s *Schema, parts []*tree.Value) {
 	switch {
 	case tuple != nil:
 		// Clients disagree on tuples, so an item may be of any of the listed kinds.
-		s.Items = c.compile([]*tree.Value{anyOf(append(tuple, items...))})
+		s.Items = c.compile([]*tree.Value{c.anyOf(append(tuple, items...))})
 	case items != nil:
-		s.Items = c.compile(items)
+		s.Items = c.merge(items)
 	}
-	if s.Types.Is(Array) && len(s.Enum) > 0 && !s.Enum[0].IsContainer() {
-		// An enum that was meant for the items.
-		enum := tree.NewObject(tree.Member{Name: "enum", Value: tree.NewArray(s.Enum...)})
-		s.Items, s.Enum = c.compile(append(items, enum)), nil
+	if s.hasEnumForItems() {
+		for _, part := range parts {
+			if listed := c.enumOf(part, 0); listed != nil {
+				items = append(items, listed.alone)
+			}
+		}
+		s.Items, s.Enum = c.merge(items), nil
 	}
 }
 
-func anyOf(alternatives []*tree.Value) *tree.Value {
-	return tree.NewObject(tree.Member{Name: "anyOf", Value: tree.NewArray(alternatives...)})
+// anyOf returns the same node for the same alternatives, or a tuple that holds
+// itself would never end.
+func (c *Compiler) anyOf(alternatives []*tree.Value) *tree.Value {
+	key := c.key(alternatives)
+	if c.tuples[key] == nil {
+		c.tuples[key] = tree.NewObject(tree.Member{Name: "anyOf", Value: tree.NewArray(alternatives...)})
+	}
+	return c.tuples[key]
 }
 
 func (c *Compiler) readProperties(s *Schema, parts []*tree.Value) {
@@ -191,8 +214,10 @@ func (c *Compiler) readProperties(s *Schema, parts []*tree.Value) {
 	}
 	patterned := false
 	for _, part := range parts {
-		for _, name := range part.Get("required").Items() {
-			require(name.Text())
+		if names := part.Get("required"); names.Kind() == tree.Array {
+			for _, name := range names.Texts() {
+				require(name)
+			}
 		}
 		for _, m := range c.properties(part).Members() {
 			if m.Value.Text() == "false" {
@@ -215,13 +240,13 @@ func (c *Compiler) readProperties(s *Schema, parts []*tree.Value) {
 		}
 	}
 	for _, name := range names {
-		s.addProperty(name, c.compile(nodes[name]))
+		s.addProperty(name, c.merge(nodes[name]))
 	}
 	switch {
 	case patterned:
 		s.Closed, s.Extra = false, Any
 	case extra != nil && !s.Closed:
-		s.Extra = c.compile(extra)
+		s.Extra = c.merge(extra)
 	}
 }
 

@@ -37,40 +37,60 @@ func (s *Schema) HoldsBytes() (binary, text bool) {
 }
 
 // WithFiles returns the schema of a part with File wherever s is binary.
-func (s *Schema) WithFiles() *Schema { return s.withFiles(true) }
+func (s *Schema) WithFiles() *Schema {
+	var asPart, asItem func(*Schema) *Schema
+	asItem = memoized(func(s *Schema) *Schema { return s.withFiles(nil, asItem) })
+	asPart = memoized(func(s *Schema) *Schema { return s.withFiles(asItem, asPart) })
+	return asPart(s)
+}
 
-func (s *Schema) withFiles(inItems bool) *Schema {
+// withFiles leaves the items alone if mapItems is nil.
+func (s *Schema) withFiles(mapItems, mapAlternative func(*Schema) *Schema) *Schema {
 	if s.Binary && s.Types.Is(String) {
 		file := File(s.Description)
 		file.ReadOnly = s.ReadOnly
 		return file
 	}
 	changed := *s
-	if s.Items != nil && inItems {
-		changed.Items = s.Items.withFiles(false)
+	if s.Items != nil && mapItems != nil {
+		changed.Items = mapItems(s.Items)
 	}
 	changed.mapChoices(func(alternative *Schema) *Schema {
-		if alternative.Binary {
-			changed.Types |= Object & alternative.withFiles(false).Types
+		mapped := mapAlternative(alternative)
+		if s.Types != 0 {
+			changed.Types |= Object & mapped.Types &^ alternative.Types
 		}
-		return alternative.withFiles(inItems)
+		return mapped
 	})
-	if s.Types == 0 {
-		changed.Types = 0
-	}
 	return &changed
 }
 
 // MapProperties returns s with change applied to its properties, and to those
 // of its alternatives.
 func (s *Schema) MapProperties(change func(Property) *Schema) *Schema {
-	changed := *s
-	changed.Properties = slices.Clone(s.Properties)
-	for i, p := range changed.Properties {
-		changed.Properties[i].Schema = change(p)
+	var mapShape func(*Schema) *Schema
+	mapShape = memoized(func(s *Schema) *Schema {
+		changed := *s
+		changed.Properties = slices.Clone(s.Properties)
+		for i, p := range changed.Properties {
+			changed.Properties[i].Schema = change(p)
+		}
+		changed.mapChoices(mapShape)
+		return &changed
+	})
+	return mapShape(s)
+}
+
+// memoized changes each schema once. Nested choices share alternatives, so the
+// ways to reach one can double with each level.
+func memoized(change func(*Schema) *Schema) func(*Schema) *Schema {
+	done := map[*Schema]*Schema{}
+	return func(s *Schema) *Schema {
+		if done[s] == nil {
+			done[s] = change(s)
+		}
+		return done[s]
 	}
-	changed.mapChoices(func(alternative *Schema) *Schema { return alternative.MapProperties(change) })
-	return &changed
 }
 
 // mapChoices is for a copy: it replaces the slices that s shares with its original.

@@ -38,17 +38,7 @@ func (c *Compiler) readScalars(s *Schema, all *conjunction) {
 	if s.Types == 0 {
 		s.Types = impliedTypes(s, all)
 	}
-	for _, part := range all.parts {
-		all.nullable = s.readEnum(part) || all.nullable
-	}
-	if s.Types == 0 {
-		for _, value := range s.Enum {
-			s.Types |= typeOf(value)
-		}
-		if s.Types&fraction != 0 {
-			s.Types |= Number
-		}
-	}
+	c.readEnums(s, all)
 	if all.nullable && s.Types != 0 {
 		s.Types |= Null
 	}
@@ -120,49 +110,6 @@ func (c *Compiler) usablePattern(pattern string) string {
 		return ""
 	}
 	return pattern
-}
-
-// readEnum keeps the values that part allows too, and reports whether it lists null.
-func (s *Schema) readEnum(part *tree.Value) (nullable bool) {
-	listed := part.Get("enum").Items()
-	if only := part.Get("const"); only != nil {
-		listed = []*tree.Value{only}
-	}
-	if len(listed) == 0 {
-		return false
-	}
-	var values []*tree.Value
-	fresh := make(map[string]bool, len(listed))
-	for _, value := range listed {
-		if isNull(value) {
-			nullable = true
-			continue
-		}
-		if value.Kind() == tree.Bool && s.Types.Is(String) {
-			value = tree.NewString(value.Text())
-		}
-		value = convert(value, s.Types)
-		if key := identity(value); !fresh[key] {
-			fresh[key] = true
-			values = append(values, value)
-		}
-	}
-	if s.Enum == nil {
-		s.Enum = values
-	} else if common := slices.DeleteFunc(slices.Clone(s.Enum), func(v *tree.Value) bool { return !fresh[identity(v)] }); len(common) > 0 {
-		s.Enum = common
-	}
-	return nullable
-}
-
-// identity is equal for values that JSON Schema counts as equal, such as 1 and 1.0.
-func identity(value *tree.Value) string {
-	if value.Kind() == tree.Number {
-		if whole, ok := tree.Integer(value.Text()); ok {
-			return whole
-		}
-	}
-	return value.JSON()
 }
 
 // boundTypes gives the types that each bound applies to.

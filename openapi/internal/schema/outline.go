@@ -21,7 +21,7 @@ func (s *Schema) Outline(limit int) string {
 func (s *Schema) Signature() string {
 	const maxListed = 60
 	var values []string
-	for _, value := range s.Enum {
+	for _, value := range s.Enum[:min(len(s.Enum), maxListed)] {
 		values = append(values, value.Text())
 	}
 	if listed := strings.Join(values, "|"); listed != "" && len(listed) <= maxListed {

@@ -1,0 +1,122 @@
+package schema
+
+import (
+	"slices"
+	"strings"
+
+	"restmcp/openapi/internal/tree"
+)
+
+// An enum is the values of one enum or const keyword, in the types that a schema wants.
+type enum struct {
+	values   []*tree.Value // distinct, and without null
+	lists    map[string]bool
+	types    Types
+	nullable bool
+	alone    *tree.Value // a schema with only this keyword, whose enum is this one again
+}
+
+type enumKey struct {
+	keyword *tree.Value
+	want    Types
+}
+
+// readEnums keeps the values that every part allows, unless that leaves none.
+func (c *Compiler) readEnums(s *Schema, all *conjunction) {
+	var types Types
+	for _, part := range all.parts {
+		listed := c.enumOf(part, s.Types)
+		if listed == nil {
+			continue
+		}
+		all.nullable = all.nullable || listed.nullable
+		if s.Enum == nil {
+			s.Enum, types = listed.values, listed.types
+		} else if common := slices.DeleteFunc(slices.Clone(s.Enum), listed.lacks); len(common) > 0 {
+			s.Enum = common
+		}
+	}
+	switch {
+	case s.Types == 0:
+		s.Types = types
+	case s.Enum != nil && s.Types&types == 0 && !s.hasEnumForItems():
+		// No value could fit both the type and the list, and either may be the mistake.
+		s.Choices = [][]*Schema{{{Types: types, Enum: s.Enum}, {Types: s.Types &^ Null}}}
+		s.Types, s.Enum = s.Types|types, nil
+	}
+}
+
+// hasEnumForItems reports whether s is an array with an enum that was meant for its items.
+func (s *Schema) hasEnumForItems() bool {
+	return s.Types.Is(Array) && len(s.Enum) > 0 && !s.Enum[0].IsContainer()
+}
+
+// enumOf returns the enum of part, or nil. Each is read once, as a list of
+// thousands may stand behind a parameter of every operation.
+func (c *Compiler) enumOf(part *tree.Value, want Types) *enum {
+	keyword, written := "enum", part.Get("enum").Items()
+	if only := part.Get("const"); only != nil {
+		keyword, written = "const", []*tree.Value{only}
+	}
+	if len(written) == 0 {
+		return nil
+	}
+	key := enumKey{part.Get(keyword), want}
+	if c.enums[key] == nil {
+		c.enums[key] = newEnum(written, want)
+		c.enums[key].alone = tree.NewObject(tree.Member{Name: keyword, Value: key.keyword})
+	}
+	return c.enums[key]
+}
+
+func newEnum(written []*tree.Value, want Types) *enum {
+	e := &enum{lists: make(map[string]bool, len(written))}
+	for _, value := range written {
+		if isNull(value) {
+			e.nullable = true
+			continue
+		}
+		if value.Kind() == tree.Bool && want.Is(String) {
+			value = tree.NewString(value.Text())
+		}
+		value = convert(value, want)
+		if key := identity(value); !e.lists[key] {
+			e.lists[key] = true
+			e.values, e.types = append(e.values, value), e.types|typeOf(value)
+		}
+	}
+	if e.types&fraction != 0 {
+		e.types |= Number
+	}
+	return e
+}
+
+func (e *enum) lacks(value *tree.Value) bool { return !e.lists[identity(value)] }
+
+// identity is equal for values that JSON Schema counts as equal, such as 1 and
+// 1.0, or objects with their members in another order.
+func identity(value *tree.Value) string {
+	var parts []string
+	switch value.Kind() {
+	case tree.Number:
+		if whole, ok := tree.Integer(value.Text()); ok {
+			return whole
+		}
+		if decimal, ok := tree.Decimal(value.Text()); ok {
+			return strings.TrimRight(decimal, "0")
+		}
+	case tree.Array:
+		for _, item := range value.Items() {
+			parts = append(parts, identity(item))
+		}
+		return "[" + strings.Join(parts, ",") + "]"
+	case tree.Object:
+		for _, m := range value.Members() {
+			parts = append(parts, string(tree.AppendQuoted(nil, m.Name))+":"+identity(m.Value))
+		}
+		slices.Sort(parts)
+		return "{" + strings.Join(parts, ",") + "}"
+	default:
+	}
+	return value.JSON()
+}
