@@ -1,0 +1,163 @@
+// Package store keeps small sealed records in SQLite or PostgreSQL, with the same
+// SQL on both. The database sees a record's id and owner only as hashes and its
+// value only encrypted, so a token can be an id and a key a value.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+	_ "modernc.org/sqlite" // the driver
+)
+
+const (
+	// queryTimeout turns a database that hangs into one that is down.
+	queryTimeout   = 5 * time.Second
+	maxConnections = 16
+)
+
+// Options say where a Store is.
+type Options struct {
+	URL  string   // sqlite:PATH or postgres://...
+	Keys []string // base64, newest first
+	// MustExist refuses to make a new SQLite file.
+	MustExist bool
+	Now       func() time.Time
+}
+
+// A Store is a database of records. It is safe for concurrent use, and by several processes.
+type Store struct {
+	db   *sql.DB
+	keys keyring
+	now  func() time.Time
+}
+
+// Open connects, and brings the schema up to date.
+func Open(ctx context.Context, options Options) (*Store, error) {
+	s := &Store{now: options.Now}
+	keys, lock := options.Keys, ""
+	var err error
+	if path, isSQLite := strings.CutPrefix(options.URL, "sqlite:"); isSQLite {
+		if s.db, err = openSQLite(path, options.MustExist); err == nil {
+			keys, err = withKeyFile(keys, path+".key")
+		}
+	} else {
+		s.db, err = openPostgres(options.URL)
+		lock = postgresLock
+	}
+	if err == nil {
+		s.db.SetMaxOpenConns(maxConnections)
+		s.db.SetMaxIdleConns(maxConnections)
+		s.keys, err = newKeyring(keys)
+	}
+	if err == nil {
+		err = s.migrate(ctx, lock)
+	}
+	if err == nil {
+		err = s.checkKeys(ctx)
+	}
+	if err != nil {
+		if s.db != nil {
+			_ = s.db.Close()
+		}
+		return nil, fmt.Errorf("store: %w", err)
+	}
+	return s, nil
+}
+
+func openSQLite(path string, mustExist bool) (*sql.DB, error) {
+	flags := os.O_RDWR | os.O_CREATE
+	if mustExist {
+		flags = os.O_RDWR
+	}
+	// Closing a descriptor drops this process's locks on the file, so one that exists is not opened here.
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		file, err := os.OpenFile(path, flags, 0o600)
+		if err != nil {
+			return nil, err
+		}
+		_ = file.Close()
+	}
+	// FULL makes each commit durable; secure_delete overwrites what is removed.
+	const settings = "?_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=secure_delete(on)"
+	return sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+settings)
+}
+
+func openPostgres(address string) (*sql.DB, error) {
+	settings, err := pgx.ParseConfig(address)
+	if err != nil {
+		return nil, errors.New("store.url is not a valid PostgreSQL URL") // The parser's message may quote the password.
+	}
+	if settings.ConnectTimeout == 0 {
+		settings.ConnectTimeout = queryTimeout
+	}
+	return stdlib.OpenDB(*settings), nil
+}
+
+// Close closes the connections.
+func (s *Store) Close() error { return s.db.Close() }
+
+// exec returns the number of rows that a statement changed.
+func (s *Store) exec(ctx context.Context, statement string, args ...any) (int64, error) {
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	result, err := s.db.ExecContext(ctx, statement, args...)
+	if err != nil {
+		return 0, fmt.Errorf("store: %w", err)
+	}
+	return result.RowsAffected()
+}
+
+// query scans each row into columns, and then calls each.
+func (s *Store) query(ctx context.Context, statement string, args, columns []any, each func() error) error {
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	rows, err := s.db.QueryContext(ctx, statement, args...)
+	if err != nil {
+		return fmt.Errorf("store: %w", err)
+	}
+	defer rows.Close()
+	for err == nil && rows.Next() {
+		if err = rows.Scan(columns...); err == nil {
+			err = each()
+		}
+	}
+	if err = errors.Join(err, rows.Err(), rows.Close()); err != nil {
+		return fmt.Errorf("store: %w", err)
+	}
+	return nil
+}
+
+// Increment adds one to a counter, and returns the count and when it starts
+// over. A new or expired counter lasts for window.
+func (s *Store) Increment(ctx context.Context, kind, id string, window time.Duration) (count int64, ends time.Time, err error) {
+	now := s.now()
+	var expires int64
+	err = s.query(ctx, `INSERT INTO restmcp_counters AS c (kind, id, count, expires) VALUES ($1, $2, 1, $3)
+		ON CONFLICT (kind, id) DO UPDATE SET
+			count = CASE WHEN c.expires > $4 THEN c.count + 1 ELSE 1 END,
+			expires = CASE WHEN c.expires > $4 THEN c.expires ELSE excluded.expires END
+		RETURNING count, expires`,
+		[]any{kind, hash(id), now.Add(window).UnixMilli(), now.UnixMilli()}, []any{&count, &expires}, func() error { return nil })
+	return count, time.UnixMilli(expires), err
+}
+
+// Sweep deletes what has expired, and seals under the newest key what is under an older one.
+func (s *Store) Sweep(ctx context.Context) error {
+	for _, table := range []string{"restmcp_records", "restmcp_counters"} {
+		if _, err := s.exec(ctx, "DELETE FROM "+table+" WHERE expires <= $1", s.now().UnixMilli()); err != nil {
+			return err
+		}
+	}
+	return s.reseal(ctx)
+}
