@@ -4,16 +4,22 @@ package adapter
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"net/http"
 	"slices"
+	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
 	"restmcp/adapter/internal/auth"
+	"restmcp/adapter/internal/authserver"
 	"restmcp/adapter/internal/catalog"
+	"restmcp/adapter/internal/idp"
 	"restmcp/adapter/internal/mcp"
+	"restmcp/adapter/internal/store"
 	"restmcp/adapter/internal/upstream"
 	"restmcp/config"
 	"restmcp/openapi"
@@ -26,13 +32,20 @@ const Version = "0.1.0"
 type Options struct {
 	// Logger gets all logs and audit lines. If nil they go to stderr, as the config's log section says.
 	Logger *slog.Logger
+	// DryRun leaves the store untouched. Such an Adapter tells what it would serve, but must not serve.
+	DryRun bool
+
+	now     func() time.Time
+	network authserver.Network
 }
 
 // An Adapter serves the MCP endpoint and the health checks. It is safe for concurrent use.
 type Adapter struct {
-	router   *echo.Echo
-	state    *snapshot
-	inFlight atomic.Int64
+	router     *echo.Echo
+	state      *snapshot
+	inFlight   atomic.Int64
+	stop       context.CancelFunc // ends the work in the background
+	background sync.WaitGroup
 }
 
 // A snapshot is all that derives from the config and the description. It never
@@ -46,16 +59,34 @@ type snapshot struct {
 	identifier *auth.Identifier // nil without auth.identify
 	catalog    *catalog.Catalog
 	api        *upstream.Client
+	warnings   []string // beside the catalog's
+
+	// With OAuth:
+	checkToken    auth.TokenCheck
+	outsideServer *idp.Server        // the issuer or the provider, if there is one
+	signIn        *authserver.Server // the built-in one, if there is one
+	store         *store.Store       // with signIn
 }
 
 // New reads the description and builds the tools. c must not change afterwards.
 func New(ctx context.Context, c *config.Config, options Options) (*Adapter, error) {
+	if options.now == nil {
+		options.now = time.Now
+	}
 	state, err := newSnapshot(ctx, c, options)
 	if err != nil {
 		return nil, err
 	}
 	a := &Adapter{state: state}
+	background, stop := context.WithCancel(context.WithoutCancel(ctx))
+	a.stop = stop
+	if err := state.startOAuth(ctx, options); err != nil {
+		return nil, errors.Join(err, a.Close())
+	}
 	a.router = a.newRouter(c.Server)
+	if state.store != nil {
+		a.background.Go(func() { state.sweep(background) })
+	}
 	return a, nil
 }
 
@@ -80,7 +111,7 @@ func newSnapshot(ctx context.Context, c *config.Config, options Options) (*snaps
 		config:  c,
 		logs:    newLogs(c.Log, options.Logger),
 		origins: newOriginCheck(c.Server),
-		gate:    auth.NewGate(c, tools.Name),
+		gate:    auth.NewGate(c, tools.Name, authserver.TokenPrefix),
 		catalog: tools,
 		api:     upstream.NewClient(c),
 	}
@@ -101,11 +132,21 @@ func newSnapshot(ctx context.Context, c *config.Config, options Options) (*snaps
 
 const userAgent = "restmcp/" + Version
 
-// ServeHTTP serves the path of server.public_url, /healthz and /readyz.
+// ServeHTTP serves the path of server.public_url, /healthz and /readyz, and with OAuth
+// the other paths of Summary.
 func (a *Adapter) ServeHTTP(w http.ResponseWriter, r *http.Request) { a.router.ServeHTTP(w, r) }
 
-// Close releases the connections to the API. Stop serving first.
+// Close releases the connections and the store. Stop serving first.
 func (a *Adapter) Close() error {
-	a.state.api.Close()
+	a.stop()
+	a.background.Wait()
+	s := a.state
+	s.api.Close()
+	if s.outsideServer != nil {
+		s.outsideServer.Close()
+	}
+	if s.store != nil {
+		return s.store.Close()
+	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"restmcp/adapter/internal/auth"
+	"restmcp/adapter/internal/authserver"
 	"restmcp/adapter/internal/mcp"
 	"restmcp/config"
 )
@@ -43,6 +44,15 @@ func newLogs(settings config.Log, given *slog.Logger) logs {
 	}
 	return l
 }
+
+// auditEvent writes the line of a sign-in or a revocation.
+func (l logs) auditEvent(e authserver.Event) {
+	if l.audit != nil {
+		l.audit.Info("audit", "request_id", newRequestID(), "subject", mcp.Clip(e.Subject), "client", mcp.Clip(e.Client), "address", e.Address, "outcome", e.Outcome)
+	}
+}
+
+func newRequestID() string { return strings.ToLower(rand.Text()[:16]) }
 
 // An outcome is how a call ended, in the audit line.
 type outcome string
@@ -80,7 +90,7 @@ func (x *exchange) ends(how outcome, result mcp.Result) mcp.Result {
 
 func (x *exchange) requestID() string {
 	if x.id == "" {
-		x.id = strings.ToLower(rand.Text()[:16])
+		x.id = newRequestID()
 	}
 	return x.id
 }
@@ -112,14 +122,17 @@ func (x *exchange) audit() {
 	} else if subject == "" {
 		subject = "address:" + auth.Network(address)
 	}
-	var method string
+	var method, client string
+	if x.token != nil {
+		client = x.token.Client
+	}
 	if x.tool != nil {
 		method = x.tool.Operation.Method
 	}
 	x.logs.audit.LogAttrs(x.http.Context(), slog.LevelInfo, "audit",
 		slog.String("request_id", x.requestID()),
 		slog.String("subject", mcp.Clip(x.redact(subject))),
-		slog.String("client", mcp.Clip(x.redact(cmp.Or(x.request.Client(), x.http.UserAgent())))),
+		slog.String("client", mcp.Clip(x.redact(cmp.Or(client, x.request.Client(), x.http.UserAgent())))),
 		slog.String("address", address),
 		slog.String("tool", x.toolName()),
 		slog.String("method", method),

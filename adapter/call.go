@@ -1,6 +1,7 @@
 package adapter
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -17,16 +18,28 @@ import (
 )
 
 // call is the one pipeline that every way of calling a tool passes, so that none
-// can skip a check: tool, arguments, request and credential, send, result.
+// can skip a check: tool, access, credential, arguments, request, send, result.
 func (x *exchange) call() (result mcp.Result, refusal *mcp.Error) {
 	defer x.survivePanic(&result)
 
-	target, refusal := x.catalog.Resolve(x.request.Tool, x.request.Arguments)
-	if x.tool = target.Tool; x.tool == nil {
-		return x.ends(outcomeOf(target.Answer, invalidArguments), target.Answer), refusal
+	if x.shown.IsZero() && !x.catalog.HasAnonymous && !x.gate.OpensLists() {
+		return result, x.unauthorized(needsCredential) // before any work on a stranger's arguments
+	}
+	target, unknown := x.catalog.Resolve(x.request.Tool, x.request.Arguments)
+	x.tool = target.Tool
+	if refusal = cmp.Or(x.authorize(), unknown); refusal != nil {
+		return result, refusal
+	}
+	if x.tool == nil {
+		return x.ends(outcomeOf(target.Answer, invalidArguments), target.Answer), nil
 	}
 	ctx, cancel := x.callContext()
 	defer cancel()
+	if x.token != nil && x.key.IsZero() {
+		if err := x.useCredential(x.token.Credential(ctx)); err != nil {
+			return result, x.refusalFor(err)
+		}
+	}
 	credential := x.tool.Credential(x.key, x.http.Header)
 
 	call, err := x.tool.Binding.Prepare(target.Arguments, x.fromClaims(ctx, credential))
@@ -35,15 +48,17 @@ func (x *exchange) call() (result mcp.Result, refusal *mcp.Error) {
 	}
 
 	request := call.Request(ctx)
-	x.forward(x.tool, request.Header)
+	x.tool.Forward(x.http.Header, request.Header)
 	x.request.ContinueTrace(request.Header)
 	x.path = request.URL.RawPath
 	reply, err := x.api.Send(request, credential, x.tool.Writes)
 	if err != nil {
 		return x.failure(err), nil
 	}
-	if x.status = reply.Status; reply.Status == http.StatusUnauthorized && x.isKeyBad(ctx) {
-		return result, x.challenge(x.api.Message(ctx, reply))
+	if x.status = reply.Status; reply.Status == http.StatusUnauthorized {
+		if refusal = x.afterUnauthorized(ctx, x.api.Message(ctx, reply)); refusal != nil {
+			return result, refusal
+		}
 	}
 
 	shape := upstream.Shape{Tool: x.tool.Name, Result: x.tool.Result, Select: target.Select, Selectable: target.Selectable}
@@ -118,5 +133,5 @@ func (x *exchange) redact(text string) string {
 	if x.tool != nil {
 		credential = x.tool.Credential(x.key, x.http.Header)
 	}
-	return upstream.Secrets(credential.Secrets()).Redact(text)
+	return upstream.Secrets(append(credential.Secrets(), x.shown.Token)).Redact(text)
 }

@@ -4,107 +4,199 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"net/http"
+	"time"
 
 	"restmcp/adapter/internal/auth"
-	"restmcp/adapter/internal/catalog"
+	"restmcp/adapter/internal/idp"
 	"restmcp/adapter/internal/mcp"
-	"restmcp/adapter/internal/upstream"
+	"restmcp/policy"
 )
 
-// maxClaims bounds what is kept of each caller.
-const maxClaims = 64 << 10
-
-// authenticate sets the exchange's key and caller.
+// authenticate finds out who is calling, and whether they may.
 func (x *exchange) authenticate() *mcp.Error {
-	var refusal *mcp.Error
-	if x.key, refusal = x.gate.Admit(x.http.Header, &x.request); refusal != nil {
+	var problem string
+	if x.shown, problem = x.gate.Read(x.http.Header); problem != "" {
+		return x.unauthorized(problem)
+	}
+	x.key = x.shown.Key
+	ctx, r := x.http.Context(), &x.request
+	openHandshake := r.IsHandshake() && x.gate.OpensHandshake()
+	var err error
+	switch {
+	case x.shown.Token != "":
+		err = x.authenticateToken(ctx)
+	case openHandshake, x.shown.IsZero() && r.IsListing() && x.gate.OpensLists():
+		return nil
+	case x.shown.IsZero() && (x.config.Auth == nil || r.Method == mcp.MethodCallTool && !r.IsNotification()):
+		return nil // The API or the tool decides.
+	case x.shown.IsZero():
+		return x.unauthorized(needsCredential)
+	default:
+		err = x.authenticateKey(ctx)
+	}
+	if err != nil {
+		return x.refusalFor(err)
+	}
+	if !x.mayConnect(ctx, x.caller) {
+		return mcp.Refused(http.StatusForbidden, "Your account may not use this server.")
+	}
+	return nil
+}
+
+const needsCredential = "A credential is needed."
+
+func (s *snapshot) mayConnect(ctx context.Context, caller policy.Caller) bool {
+	if s.config.Policy.MayConnect == nil {
+		return true
+	}
+	const maxExpressionTime = 5 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, maxExpressionTime)
+	defer cancel()
+	return policy.MayConnect(ctx, s.config.Policy, caller)
+}
+
+func (x *exchange) authenticateKey(ctx context.Context) (err error) {
+	if x.config.Auth == nil {
+		return nil
+	}
+	if problem := x.gate.Vet(x.key); problem != "" {
+		return x.unauthorized(problem)
+	}
+	if x.identifier != nil {
+		x.caller, err = x.identifier.Identify(ctx, x.inquiry())
+	}
+	return err
+}
+
+func (x *exchange) authenticateToken(ctx context.Context) (err error) {
+	if x.token, err = x.checkToken(ctx, x.shown.Token); err != nil {
+		return err
+	}
+	x.caller = policy.Caller{Subject: x.token.Subject, Claims: x.token.Claims}
+	if policy.Lacks(x.token.Scopes, x.catalog.BaseScopes) {
+		return x.gate.InsufficientScope(x.neededScopes())
+	}
+	if x.identifier == nil {
+		if x.caller.Subject == "" {
+			x.caller.Subject, err = auth.SubjectOf(ctx, x.config.Auth, x.token.Namespace, x.token.Claims)
+		}
+		return err
+	}
+
+	if err := x.useCredential(x.token.Credential(ctx)); err != nil {
+		return err
+	}
+	caller, err := x.identifier.Identify(ctx, x.inquiry())
+	if isCondemned(err) {
+		caller, err = x.recheck(ctx, err)
+	}
+	if err == nil {
+		x.caller = caller
+	}
+	return err
+}
+
+// useCredential takes what a token's Source gave as the key for the API.
+func (x *exchange) useCredential(credential string, err error) error {
+	if err == nil {
+		x.key = auth.KeyBehind(x.shown.Token, credential, !x.token.HoldsKey)
+	}
+	return err
+}
+
+// isCondemned reports whether identify's error is a verdict on the credential
+// itself. A 403 may be about something else, such as a rate limit.
+func isCondemned(err error) bool {
+	rejection, ok := errors.AsType[*auth.Rejection](err)
+	return ok && !rejection.Forbidden
+}
+
+// recheck follows a 401 from the API: it renews the credential if it can, and asks
+// identify afresh. A credential that is still rejected ends its grant. rejection is
+// identify's, or nil if the 401 was a tool's.
+func (x *exchange) recheck(ctx context.Context, rejection error) (caller policy.Caller, err error) {
+	err = rejection
+	if x.token != nil && x.token.CanRenew() {
+		if err = x.useCredential(x.token.Renew(ctx)); err != nil {
+			return caller, err
+		}
+	}
+	if err == nil && x.identifier != nil {
+		caller, err = x.identifier.Refresh(ctx, x.inquiry())
+	}
+	if x.token != nil && isCondemned(err) {
+		x.token.End(ctx)
+	}
+	return caller, err
+}
+
+// afterUnauthorized decides what a 401 from the API to a tool's call means. It
+// returns nil where identify finds the credential good: some endpoints answer 401 to a good one.
+func (x *exchange) afterUnauthorized(ctx context.Context, message string) *mcp.Error {
+	if x.key.IsZero() {
+		return x.unauthorized(fmt.Sprintf("The API needs a credential: %s.", message))
+	}
+	rejection := &auth.Rejection{Message: message}
+	var certain error
+	if x.identifier == nil && (x.token == nil || !x.token.CanRenew()) {
+		certain = rejection
+	}
+	_, err := x.recheck(ctx, certain)
+	if _, invalid := errors.AsType[*idp.Invalid](err); invalid {
+		return x.refusalFor(err)
+	}
+	if isCondemned(err) || err == nil && x.identifier == nil {
+		return x.refusalFor(rejection)
+	}
+	return nil
+}
+
+// refusalFor is the one place where a failure to authenticate gets its status.
+// What is not a verdict on the credential is 503, so that no client throws a good one away.
+func (x *exchange) refusalFor(err error) *mcp.Error {
+	if refusal, ok := errors.AsType[*mcp.Error](err); ok {
 		return refusal
 	}
-	if x.identifier == nil || x.key.IsZero() || x.request.IsHandshake() && x.gate.OpensHandshake() {
-		return nil
-	}
-	var err error
-	if x.caller, err = x.identifier.Identify(x.http.Context(), x.inquiry()); err == nil {
-		return nil
-	}
 	if rejection, ok := errors.AsType[*auth.Rejection](err); ok {
-		return x.challenge(rejection.Message)
+		return x.unauthorized(fmt.Sprintf("The API refused the credential: %s.", rejection.Message))
+	}
+	if invalid, ok := errors.AsType[*idp.Invalid](err); ok {
+		return x.unauthorized(fmt.Sprintf("The token is not accepted: %s.", invalid.Reason))
 	}
 	if limited, ok := errors.AsType[*auth.TooManyFailures](err); ok {
 		return mcp.RetryLater(http.StatusTooManyRequests, int(math.Ceil(limited.RetryAfter.Seconds())), limited.Error())
 	}
-	x.logs.general.Warn("identify failed", "request_id", x.requestID(), "cause", err.Error())
+	x.logs.general.Warn("a caller could not be identified", "request_id", x.requestID(), "cause", x.redact(err.Error()))
 	const retryAfter = 5
-	return mcp.RetryLater(http.StatusServiceUnavailable, retryAfter, "The API could not say who you are just now; try again shortly. Request id: "+x.requestID())
+	return mcp.RetryLater(http.StatusServiceUnavailable, retryAfter, "Who you are cannot be checked just now; try again shortly. Request id: "+x.requestID())
 }
 
-// challenge is the 401 for a request that the API refused with these words.
-func (x *exchange) challenge(message string) *mcp.Error {
-	problem := "The API refused the credential: %s."
-	if x.key.IsZero() {
-		problem = "The API needs a credential: %s."
-	}
-	return x.gate.Challenge(x.http.Header, x.key, fmt.Sprintf(problem, message))
+func (x *exchange) unauthorized(problem string) *mcp.Error {
+	return x.gate.Unauthorized(x.http.Header, x.shown, x.neededScopes(), problem)
 }
 
-func (x *exchange) inquiry() auth.Inquiry {
-	inquiry := auth.Inquiry{Key: x.key, Forwarded: http.Header{}, Address: x.address()}
-	x.forward(x.catalog.Identify, inquiry.Forwarded)
-	return inquiry
+// neededScopes names all at once, so that one sign-in is enough for this request.
+func (x *exchange) neededScopes() []string {
+	tool := x.tool
+	if tool == nil && x.request.Method == mcp.MethodCallTool && x.config.OAuth() != nil {
+		tool = x.catalog.Named(x.request.Tool)
+	}
+	if tool != nil {
+		return tool.Scopes
+	}
+	return x.catalog.BaseScopes
 }
 
-func (x *exchange) forward(tool *catalog.Tool, to http.Header) {
-	for _, name := range tool.Forward {
-		if values := x.http.Header[name]; values != nil {
-			to[name] = values
-		}
-	}
-}
-
-// isKeyBad decides whether a 401 from the API is about the credential. Some
-// endpoints answer 401 to a good one, so identify is asked afresh if there is one.
-func (x *exchange) isKeyBad(ctx context.Context) bool {
-	if x.identifier == nil || x.key.IsZero() {
-		return true
-	}
-	_, err := x.identifier.Refresh(ctx, x.inquiry())
-	rejection, rejected := errors.AsType[*auth.Rejection](err)
-	return rejected && !rejection.Forbidden
-}
-
-// askIdentity is the auth.AskFunc: it calls the identify operation.
-func (s *snapshot) askIdentity(ctx context.Context, inquiry auth.Inquiry, arguments []byte) (map[string]any, error) {
-	tool := s.catalog.Identify
-	call, err := tool.Binding.Prepare(arguments, nil)
-	if err != nil {
-		// The arguments come from the key, so it is the key that does not fit.
-		return nil, &auth.Rejection{Message: err.Error()}
-	}
-	ctx, cancel := context.WithTimeout(ctx, tool.Timeout)
-	defer cancel()
-	request := call.Request(ctx)
-	maps.Copy(request.Header, inquiry.Forwarded)
-	reply, err := s.api.Send(request, tool.Credential(inquiry.Key, inquiry.Forwarded), tool.Writes)
-	if failure, ok := errors.AsType[*upstream.Failure](err); ok {
-		return nil, errors.New(failure.Cause)
-	}
-
-	succeeded := reply.Status < http.StatusMultipleChoices
+// authorize checks the caller against x.tool, which is nil for search and for an unknown tool.
+func (x *exchange) authorize() *mcp.Error {
 	switch {
-	case reply.Status == http.StatusUnauthorized, reply.Status == http.StatusForbidden, succeeded && s.api.IsError(ctx, reply):
-		return nil, &auth.Rejection{Message: s.api.Message(ctx, reply), Forbidden: reply.Status == http.StatusForbidden}
-	case !succeeded:
-		return nil, fmt.Errorf("%s answered %d", tool.Name, reply.Status)
-	case reply.Size() > maxClaims:
-		return nil, fmt.Errorf("%s answered more than %d KiB; name an operation with a smaller reply", tool.Name, maxClaims>>10)
+	case x.token != nil && policy.Lacks(x.token.Scopes, x.neededScopes()):
+		return x.gate.InsufficientScope(x.neededScopes())
+	case !x.shown.IsZero(), x.config.Auth == nil, x.tool != nil && x.tool.Anonymous, x.tool == nil && x.gate.OpensLists():
+		return nil
+	default:
+		return x.unauthorized(needsCredential)
 	}
-	decoded, _ := reply.Decode()
-	claims, ok := decoded.(map[string]any)
-	if !ok {
-		return nil, fmt.Errorf("%s did not answer with a JSON object", tool.Name)
-	}
-	return claims, nil
 }

@@ -24,7 +24,9 @@ type exchange struct {
 	id      string // made on first use
 
 	request mcp.Request
-	key     auth.Key
+	shown   auth.Shown
+	token   *auth.Token // once shown.Token has passed
+	key     auth.Key    // for the API
 	caller  policy.Caller
 	tool    *catalog.Tool
 	path    string // of the API's request
@@ -37,10 +39,19 @@ type exchange struct {
 func (a *Adapter) serveEndpoint(c echo.Context) error {
 	x := &exchange{snapshot: a.state, http: c.Request(), address: c.RealIP, began: time.Now()}
 	if err := a.answer(c.Response(), x); err != nil {
-		x.wire.WriteError(c.Response(), &x.request, err)
 		x.auditRefusal(err)
+		x.refuse(c.Response(), err)
 	}
 	return nil
+}
+
+func (x *exchange) refuse(w http.ResponseWriter, refusal *mcp.Error) {
+	result, ok := x.gate.AsResult(x.http.UserAgent(), refusal)
+	if ok && x.request.Method == mcp.MethodCallTool && !x.request.IsNotification() {
+		x.wire.WriteToolResult(w, &x.request, &result)
+	} else {
+		x.wire.WriteError(w, &x.request, refusal)
+	}
 }
 
 func (a *Adapter) answer(w http.ResponseWriter, x *exchange) *mcp.Error {

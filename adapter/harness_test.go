@@ -29,8 +29,10 @@ const (
 type setup struct {
 	Description string
 	Config      string
-	Files       map[string]string // written beside the config
-	API         http.HandlerFunc  // default: 200 {"ok":true}
+	Files       map[string]string    // written beside the config
+	API         http.HandlerFunc     // default: 200 {"ok":true}
+	Options     adapter.Options      // but for the logger
+	Adjust      func(*config.Config) // runs last
 }
 
 // A rig is an adapter on loopback, in front of a mock API that records what it gets.
@@ -39,6 +41,7 @@ type rig struct {
 	Adapter *adapter.Adapter
 	URL     string // of the MCP endpoint
 	API     *httptest.Server
+	Config  *config.Config
 
 	mu       sync.Mutex
 	received []received
@@ -88,12 +91,15 @@ func tryStart(t testing.TB, s setup) (*rig, error) {
 		if c.API.BaseURL == "" && !strings.Contains(s.Config, `base_url: ""`) {
 			c.API.BaseURL = r.API.URL
 		}
+		if r.Config = c; s.Adjust != nil {
+			s.Adjust(c)
+		}
 	})
 	if err != nil {
 		return nil, err
 	}
-	logger := slog.New(slog.NewJSONHandler(r, &slog.HandlerOptions{Level: slog.LevelDebug}))
-	if r.Adapter, err = adapter.New(t.Context(), c, adapter.Options{Logger: logger}); err != nil {
+	s.Options.Logger = slog.New(slog.NewJSONHandler(r, &slog.HandlerOptions{Level: slog.LevelDebug}))
+	if r.Adapter, err = adapter.New(t.Context(), c, s.Options); err != nil {
 		return nil, err
 	}
 	t.Cleanup(func() { _ = r.Adapter.Close() })
@@ -228,13 +234,7 @@ func (r *rig) Send(method, url, body string, headers ...string) answer {
 	if err != nil {
 		r.t.Fatal(err)
 	}
-	for _, line := range headers {
-		name, value, _ := strings.Cut(line, ":")
-		if request.Header.Del(name); value != "" {
-			request.Header.Set(name, strings.TrimSpace(value))
-		}
-	}
-	request.Host = request.Header.Get("Host")
+	setHeaders(request, headers)
 	response, err := testClient.Do(request)
 	if err != nil {
 		r.t.Error(err)
@@ -249,6 +249,16 @@ func (r *rig) Send(method, url, body string, headers ...string) answer {
 		}
 	}
 	return a
+}
+
+func setHeaders(request *http.Request, lines []string) {
+	for _, line := range lines {
+		name, value, _ := strings.Cut(line, ":")
+		if request.Header.Del(name); value != "" {
+			request.Header.Set(name, strings.TrimSpace(value))
+		}
+	}
+	request.Host = request.Header.Get("Host")
 }
 
 // Post sends a body as it is.

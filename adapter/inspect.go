@@ -3,6 +3,7 @@ package adapter
 import (
 	"log/slog"
 	"slices"
+	"strings"
 
 	"restmcp/adapter/internal/catalog"
 	"restmcp/adapter/internal/mcp"
@@ -49,8 +50,11 @@ type Summary struct {
 	ListSize       int      // of tools/list, in bytes
 	Origins        []string // where requests go
 	NeedsKey       bool     // whether a call without a credential is refused here
-	KeyHeader      string   // the line that callers send, with KEY for their key
+	KeyHeader      string   // the line that callers send, with KEY for their key; "" if keys are not accepted
 	KeyPlaces      []string // where the API gets it, in words
+	Issuer         string   // where clients sign in; "" without OAuth
+	AppsPage       string   // where people disconnect apps; "" without the built-in sign-in
+	Callback       string   // to register at the provider; "" without one
 	Paths          []string // what a proxy must route here
 	Warnings       []string
 }
@@ -65,9 +69,18 @@ func (a *Adapter) Summary() Summary {
 		Search:    s.catalog.IsSearch(),
 		ListSize:  len(s.catalog.List),
 		NeedsKey:  s.config.Auth != nil,
-		KeyHeader: s.gate.KeyHeader("KEY"),
+		KeyHeader: s.gate.KeyHeader(),
 		Paths:     []string{endpointPath(s.config.Server)},
-		Warnings:  slices.Concat(s.catalog.Warnings, s.addressWarnings()),
+		Warnings:  slices.Concat(s.catalog.Warnings, s.warnings, s.deploymentWarnings()),
+	}
+	for _, route := range s.oauthRoutes() {
+		summary.Paths, summary.Issuer = slices.Compact(append(summary.Paths, route.Path)), s.issuerName()
+	}
+	if s.signIn != nil {
+		summary.AppsPage = s.signIn.URL("apps")
+		if s.outsideServer != nil {
+			summary.Callback = s.signIn.URL("callback")
+		}
 	}
 	for _, definition := range s.catalog.Listed() {
 		summary.Listed = append(summary.Listed, definition.Name)
@@ -81,14 +94,22 @@ func (a *Adapter) Summary() Summary {
 	return summary
 }
 
-// addressWarnings catches a proxy behind which all callers share one address.
-func (s *snapshot) addressWarnings() []string {
-	if s.identifier == nil || len(s.config.Server.TrustedProxies) > 0 || isLoopback(s.origins.publicHost) {
+// deploymentWarnings catches what goes wrong only behind a proxy, or with replicas.
+func (s *snapshot) deploymentWarnings() (warnings []string) {
+	if isLoopback(s.origins.publicHost) {
 		return nil
 	}
-	return []string{s.config.Problem("server.trusted_proxies",
-		"failed credentials are counted by address, and behind a proxy all callers share one",
-		"list the proxy's addresses, such as [10.0.0.0/8]").Error()}
+	if (s.identifier != nil && s.gate.KeyHeader() != "" || s.signIn != nil) && len(s.config.Server.TrustedProxies) == 0 {
+		warnings = append(warnings, s.config.Problem("server.trusted_proxies",
+			"attempts to sign in are counted by address, and behind a proxy all callers share one",
+			"list the proxy's addresses, such as [10.0.0.0/8]").Error())
+	}
+	if s.signIn != nil && strings.HasPrefix(s.config.Store.URL, "sqlite:") {
+		warnings = append(warnings, s.config.Problem("store.url",
+			"SQLite serves one machine, and replicas would each have their own sign-ins",
+			"with more than one replica, use PostgreSQL").Error())
+	}
+	return warnings
 }
 
 // Logger returns the logger that the Adapter writes its own faults to.

@@ -58,6 +58,10 @@ func (o *originCheck) check(r *http.Request) *mcp.Error {
 	if origins := r.Header["Origin"]; origins != nil && (len(origins) > 1 || !o.allows(origins[0])) {
 		return mcp.Refused(http.StatusForbidden, fmt.Sprintf("The Origin %q is not allowed; the operator can add it to server.origins.", mcp.Clip(origins[0])))
 	}
+	return o.checkHost(r)
+}
+
+func (o *originCheck) checkHost(r *http.Request) *mcp.Error {
 	if host := (&url.URL{Host: r.Host}).Hostname(); o.onLoopback && !strings.EqualFold(host, o.publicHost) && !isLoopback(host) {
 		return mcp.Refused(http.StatusForbidden, fmt.Sprintf("The Host %q is not this server's; the operator can name it in server.public_url.", mcp.Clip(r.Host)))
 	}
@@ -87,7 +91,7 @@ func allowCORS(header http.Header, r *http.Request) (preflight bool) {
 	if r.Method != http.MethodOptions {
 		return false
 	}
-	header.Set("Access-Control-Allow-Methods", http.MethodPost)
+	header.Set("Access-Control-Allow-Methods", "GET, POST")
 	header["Access-Control-Allow-Headers"] = r.Header["Access-Control-Request-Headers"]
 	header.Set("Access-Control-Max-Age", "7200")
 	return true

@@ -1,6 +1,7 @@
 package adapter
 
 import (
+	"errors"
 	"net"
 	"net/http"
 	"net/url"
@@ -8,6 +9,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"restmcp/adapter/internal/auth"
+	"restmcp/adapter/internal/authserver"
 	"restmcp/adapter/internal/mcp"
 	"restmcp/config"
 )
@@ -30,10 +33,53 @@ func (a *Adapter) newRouter(server config.Server) *echo.Echo {
 	for _, check := range []string{"/healthz", "/readyz"} {
 		router.Match([]string{http.MethodGet, http.MethodHead}, check, func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
 	}
-	router.HTTPErrorHandler = func(_ error, c echo.Context) {
+	for _, route := range a.state.oauthRoutes() {
+		handler := a.state.guarded(route)
+		router.Add(route.Method, route.Path, handler)
+		if server.CORS && !route.IsPage {
+			router.OPTIONS(route.Path, handler)
+		}
+	}
+	router.HTTPErrorHandler = func(err error, c echo.Context) {
+		if errors.Is(err, echo.ErrMethodNotAllowed) {
+			a.state.wire.WriteError(c.Response(), &mcp.Request{}, mcp.Refused(http.StatusMethodNotAllowed, "This path takes another method."))
+			return
+		}
 		a.state.wire.WriteError(c.Response(), &mcp.Request{}, mcp.Refused(http.StatusNotFound, "Nothing is served here; the MCP endpoint is POST "+path+"."))
 	}
 	return router
+}
+
+func (s *snapshot) oauthRoutes() []authserver.Route {
+	if s.config.OAuth() == nil {
+		return nil
+	}
+	routes := []authserver.Route{{Method: http.MethodGet, Path: auth.MetadataPath, Handler: s.resourceMetadata}}
+	if path := endpointPath(s.config.Server); path != "/" {
+		routes = append(routes, authserver.Route{Method: http.MethodGet, Path: auth.MetadataPath + path, Handler: s.resourceMetadata})
+	}
+	if s.signIn != nil {
+		routes = append(routes, s.signIn.Routes()...)
+	}
+	return routes
+}
+
+// guarded checks the Host of an OAuth route. Pages check their own Origin; the
+// rest takes no cookie, so any may ask, and CORS decides who reads the answer.
+func (s *snapshot) guarded(route authserver.Route) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		r := c.Request()
+		if refusal := s.origins.checkHost(r); refusal != nil {
+			return c.String(refusal.Status, refusal.Message)
+		}
+		if s.config.Server.CORS && !route.IsPage && s.origins.allows(r.Header.Get("Origin")) {
+			allowCORS(c.Response().Header(), r)
+		}
+		if r.Method == http.MethodOptions {
+			return c.NoContent(http.StatusNoContent)
+		}
+		return route.Handler(c)
+	}
 }
 
 // addressExtractor believes X-Forwarded-For only from server.trusted_proxies.

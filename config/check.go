@@ -32,6 +32,8 @@ func (c *Config) check() problems {
 	if c.Auth != nil {
 		k.checkAuth()
 	}
+	k.checkStore()
+	k.require(c.Policy.MayConnect == nil || c.Auth != nil, "policy.may_connect", "without auth, callers need not say who they are", "add an auth section with identify or oauth")
 	return k.found
 }
 
@@ -140,6 +142,8 @@ func (k *checker) checkTools() {
 		k.checkSelectors(key+".match", rule.Match)
 		k.require(toolName.MatchString(rule.Name), key+".name", "it is not a name that every client takes", "use at most 46 of a-z 0-9 _, starting with a letter")
 		k.require(len(rule.Description) <= maxToolDescription, key+".description", "clients would cut it", "keep it within 2,000 bytes")
+		k.checkScopes(key+".scopes", rule.Scopes)
+		k.require(len(rule.Scopes) == 0 || k.OAuth() != nil, key+".scopes", "only OAuth tokens have scopes", "set auth.oauth, or remove it")
 		k.webURL(key+".base_url", rule.BaseURL)
 		k.checkConstantHeaders(key+".headers", rule.Headers)
 		for _, name := range slices.Sorted(maps.Keys(rule.Arguments)) {
@@ -175,6 +179,9 @@ func (k *checker) checkAuth() {
 	}
 	if a.Identify != nil {
 		k.require(a.Identify.Operation != "", "auth.identify.operation", "it is missing", "name the operation that returns the current user")
+	}
+	if a.OAuth != nil {
+		k.checkOAuth()
 	}
 	if a.APIKey == nil {
 		return

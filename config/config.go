@@ -18,6 +18,8 @@ type Config struct {
 	API      API      `yaml:"api"`
 	Tools    Tools    `yaml:"tools"`
 	Auth     *Auth    `yaml:"auth"` // nil: Authorization passes if present, and the API decides
+	Store    Store    `yaml:"store"`
+	Policy   Policy   `yaml:"policy"`
 
 	file      string
 	positions map[string]position // by key, such as tools.rules[0].match
@@ -112,6 +114,8 @@ type Rule struct {
 	Idempotent  *bool               `yaml:"idempotent"`
 	OpenWorld   *bool               `yaml:"open_world"`
 	Pin         *bool               `yaml:"pin"`
+	Anonymous   *bool               `yaml:"anonymous"`
+	Scopes      []string            `yaml:"scopes"`
 	Timeout     time.Duration       `yaml:"timeout"`
 	BaseURL     string              `yaml:"base_url"`
 	Headers     map[string]string   `yaml:"headers"`
@@ -138,6 +142,7 @@ type Auth struct {
 	Hint     Text      `yaml:"hint"`
 	APIKey   *APIKey   `yaml:"api_key"`
 	Identify *Identify `yaml:"identify"`
+	OAuth    *OAuth    `yaml:"oauth"`
 }
 
 // APIKey is where callers put the API's own key, and where the API wants it.
@@ -176,6 +181,7 @@ func Default() *Config {
 			MaxReply:     16 << 20,
 		},
 		Tools: Tools{Mode: "auto", MaxResult: 64 << 10},
+		Store: Store{URL: "sqlite:restmcp.db"},
 	}
 }
 

@@ -73,8 +73,8 @@ func (d *decoder) decode(node *yaml.Node, target reflect.Value, key string) {
 	case **Query:
 		before := len(d.problems)
 		scalar(d, node, key, field, parseOptionalQuery)
-		// Read as "not set", an empty one would hand the caller what the rule was to withhold.
-		if *field == nil && len(d.problems) == before && strings.HasPrefix(key, "tools.rules") {
+		// Read as "not set", an empty one would hand the caller what it was to withhold.
+		if *field == nil && len(d.problems) == before && (strings.HasPrefix(key, "tools.rules") || strings.HasPrefix(key, "policy.")) {
 			d.fail(node, key, "it is empty", "write a jq expression, or remove the key")
 		}
 	case *Text:

@@ -39,6 +39,9 @@ func Load(path string, overrides ...func(*Config)) (*Config, error) {
 	for i, overlay := range c.API.Overlays {
 		c.API.Overlays[i] = d.path(overlay)
 	}
+	if path, ok := strings.CutPrefix(c.Store.URL, "sqlite:"); ok && path != "" {
+		c.Store.URL = "sqlite:" + d.path(path)
+	}
 	for _, override := range overrides {
 		override(c)
 	}

@@ -25,8 +25,12 @@ type Text []Translation
 // A Translation is a Text in one language, which is "" for a plain string.
 type Translation struct{ Language, Text string }
 
-// In returns the text for a language tag such as ro or ro-RO.
+// In returns the text for a language tag such as ro or ro-RO, or for the first
+// in an Accept-Language header.
 func (t Text) In(language string) string {
+	if end := strings.IndexAny(language, ",; "); end >= 0 {
+		language = language[:end]
+	}
 	base, _, _ := strings.Cut(language, "-")
 	for _, wanted := range []string{language, base} {
 		for _, translation := range t {

@@ -19,7 +19,7 @@ func newCheckCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		a, err := adapter.New(cmd.Context(), c, adapter.Options{})
+		a, err := adapter.New(cmd.Context(), c, adapter.Options{DryRun: true})
 		if err != nil {
 			return err
 		}
@@ -47,16 +47,27 @@ func printWarnings(out io.Writer, warnings []string) {
 }
 
 func printSummary(out io.Writer, s adapter.Summary) {
-	need := "if they have one"
-	if s.NeedsKey {
-		need = "for every call"
+	row := func(label string, lines ...string) {
+		fmt.Fprintf(out, "%-10s %s\n", label+":", strings.Join(lines, "\n           "))
 	}
-	fmt.Fprintf(out, `Endpoint:  %s
-API:       %s
-Tools:     %d. %s
-Key:       callers send %q, %s
-           the API gets it in %s
-Proxy:     route %s
-`, s.Endpoint, strings.Join(s.Origins, ", "), s.Tools, describeList(s), s.KeyHeader, need,
-		strings.Join(s.KeyPlaces, "; or in "), strings.Join(s.Paths, ", "))
+	row("Endpoint", s.Endpoint)
+	row("API", s.Origins...)
+	row("Tools", fmt.Sprintf("%d. %s", s.Tools, describeList(s)))
+	if s.Issuer != "" {
+		row("Sign-in", "OAuth, at "+s.Issuer)
+	}
+	if s.Callback != "" {
+		row("Callback", s.Callback+" (register it at the provider)")
+	}
+	shown := fmt.Sprintf("callers send %q", s.KeyHeader)
+	switch {
+	case s.KeyHeader == "":
+		shown = "callers send only OAuth tokens"
+	case s.Issuer != "":
+		shown += ", or an OAuth token"
+	case !s.NeedsKey:
+		shown += ", if they have one"
+	}
+	row("Key", shown, "the API gets it in "+strings.Join(s.KeyPlaces, "; or in "))
+	row("Proxy", "route "+strings.Join(s.Paths, "\n                 "))
 }

@@ -25,7 +25,7 @@ func newToolsCommand() *cobra.Command {
 		if c.API.BaseURL == "" {
 			c.API.BaseURL = "http://unused.invalid" // Nothing is called, so a description needs no server here.
 		}
-		a, err := adapter.New(cmd.Context(), c, adapter.Options{})
+		a, err := adapter.New(cmd.Context(), c, adapter.Options{DryRun: true})
 		if err != nil {
 			return err
 		}

@@ -1,7 +1,6 @@
 package auth
 
 import (
-	"crypto/sha256"
 	"sync"
 	"time"
 
@@ -16,8 +15,6 @@ const (
 	// maxClaimBytes is of JSON, which takes up to fifteen times as much once decoded.
 	maxClaimBytes = 8 << 20
 )
-
-type digest = [sha256.Size]byte
 
 // An identityCache forgets the least recently used callers first.
 type identityCache struct {

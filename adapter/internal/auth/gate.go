@@ -4,114 +4,127 @@ package auth
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"net/http"
 	"regexp"
 	"strings"
 
-	"restmcp/adapter/internal/mcp"
 	"restmcp/config"
 )
 
 // maxKey is above the largest tokens that identity providers issue.
 const maxKey = 16 << 10
 
-// A Gate reads credentials, and says what a request without one may do.
+// A Gate reads credentials, and says how to get one.
 type Gate struct {
-	auth   *config.Auth // nil: everything is open, and the API decides
-	header string
-	prefix string
-	realm  string
-	links  map[string]string
+	config      *config.Config
+	realm       string
+	open        string
+	keyHeader   string // "" if keys are not accepted
+	keyPrefix   string
+	tokenPrefix string // of the built-in server's tokens
 }
 
-// NewGate returns the Gate of the server with this name.
-func NewGate(c *config.Config, name string) *Gate {
-	g := &Gate{auth: c.Auth, header: authorization, realm: name}
-	if c.Auth != nil && c.Auth.APIKey != nil {
-		g.header = http.CanonicalHeaderKey(cmp.Or(c.Auth.APIKey.Header, authorization))
-		g.prefix = c.Auth.APIKey.Prefix
+// NewGate returns the Gate of the server with this name. No key starts with tokenPrefix.
+func NewGate(c *config.Config, name, tokenPrefix string) *Gate {
+	g := &Gate{config: c, realm: name, open: "listing", keyHeader: authorization}
+	if c.Auth == nil {
+		return g
 	}
-	links := c.Server.Links
-	g.links = map[string]string{}
-	for name, link := range map[string]string{"docs": links.Docs, "privacy": links.Privacy, "terms": links.Terms} {
-		if link != "" {
-			g.links[name] = link
-		}
+	g.open = cmp.Or(c.Auth.Open, "handshake")
+	if c.OAuth() != nil {
+		g.open, g.keyHeader = cmp.Or(c.Auth.Open, "nothing"), ""
+	}
+	if keys := c.Auth.APIKey; keys != nil {
+		g.keyHeader, g.keyPrefix = http.CanonicalHeaderKey(cmp.Or(keys.Header, authorization)), keys.Prefix
+	}
+	if c.SignIn() != nil {
+		g.tokenPrefix = tokenPrefix
 	}
 	return g
 }
 
-// KeyHeader returns the header line that callers send, with key in it.
-func (g *Gate) KeyHeader(key string) string {
-	if g.header == authorization {
-		key = "Bearer " + key
+// KeyHeader returns the header line that callers send, with KEY in it, or "" if keys are not accepted.
+func (g *Gate) KeyHeader() string {
+	switch g.keyHeader {
+	case "":
+		return ""
+	case authorization:
+		return authorization + ": Bearer KEY"
+	default:
+		return g.keyHeader + ": KEY"
 	}
-	return g.header + ": " + key
 }
 
 // OpensHandshake reports whether the handshake answers without a credential.
-func (g *Gate) OpensHandshake() bool { return g.auth == nil || g.auth.Open != "nothing" }
+func (g *Gate) OpensHandshake() bool { return g.open != "nothing" }
 
 // OpensLists reports whether the lists answer without a credential.
-func (g *Gate) OpensLists() bool { return g.auth == nil || g.auth.Open == "listing" }
+func (g *Gate) OpensLists() bool { return g.open == "listing" }
+
+// Shown is a caller's credential: a key, an OAuth token, or neither.
+type Shown struct {
+	Key   Key
+	Token string
+}
+
+// IsZero reports whether the caller showed no credential.
+func (s Shown) IsZero() bool { return s.Key.IsZero() && s.Token == "" }
 
 // placeholder matches what a client sends when it has not filled in its own config.
 var placeholder = regexp.MustCompile(`\$\{[A-Za-z_][A-Za-z0-9_:.-]{0,100}\}`)
 
-// Admit returns the caller's key, which is zero if r is open and they showed none.
-func (g *Gate) Admit(header http.Header, r *mcp.Request) (Key, *mcp.Error) {
-	values := header[g.header]
-	var key Key
-	if len(values) > 0 {
-		key.value, _ = cutScheme(values[0], "Bearer")
-		if g.header == authorization {
-			key.authorization = values[0]
-		}
+// Read returns the credential of a request, and what is wrong with it on its face.
+// Its header and prefix alone decide its kind, so a token that fails is never tried as a key.
+func (g *Gate) Read(header http.Header) (shown Shown, problem string) {
+	name, hasOAuth := g.keyHeader, g.config.OAuth() != nil
+	if hasOAuth && (name == "" || valueOf(header, authorization) != "") {
+		name = authorization
 	}
-	openHandshake := r.IsHandshake() && g.OpensHandshake()
-	problem := ""
+	value := valueOf(header, name)
+	shown.Key.value = value
+	if name == authorization {
+		shown.Key.authorization = header.Get(name)
+	}
+	if hasOAuth && name == authorization && (g.keyHeader != authorization || g.isToken(value)) {
+		shown = Shown{Token: value}
+	}
 	switch {
-	case len(values) > 1:
-		problem = "The " + g.header + " header is given twice."
-	case len(key.value) > maxKey:
-		problem = fmt.Sprintf("The key is longer than %d KiB.", maxKey>>10)
-	case strings.Contains(key.value, "${") && placeholder.MatchString(key.value):
-		problem = "The key is the unexpanded variable " + placeholder.FindString(key.value) + ": set it where the client starts, then restart the client."
-	case key.IsZero() && (g.auth == nil || openHandshake || r.IsListing() && g.OpensLists()):
-		return Key{}, nil
-	case key.IsZero():
-		return Key{}, g.Challenge(header, key, "A credential is needed.")
-	case !openHandshake && !strings.HasPrefix(key.value, g.prefix):
-		problem = fmt.Sprintf("Keys for this API start with %q, and this one does not.", g.prefix)
+	case len(header[name]) > 1:
+		return shown, "The " + name + " header is given twice."
+	case len(value) > maxKey:
+		return shown, fmt.Sprintf("The credential is longer than %d KiB.", maxKey>>10)
+	case strings.Contains(value, "${") && placeholder.MatchString(value):
+		return shown, "The credential is the unexpanded variable " + placeholder.FindString(value) + ": set it where the client starts, then restart the client."
 	default:
-		return key, nil
+		return shown, ""
 	}
-	return Key{}, g.Challenge(header, key, problem)
 }
 
-// Challenge returns the 401 for a problem with key, which says how to sign in.
-func (g *Gate) Challenge(header http.Header, key Key, problem string) *mcp.Error {
-	challenge := fmt.Sprintf("Bearer realm=%q", g.realm)
-	if !key.IsZero() {
-		challenge += `, error="invalid_token"`
-	}
-	message := fmt.Sprintf("%s Send your own API key in the header %q.", problem, g.KeyHeader("KEY"))
-	if g.auth != nil {
-		language, _, _ := strings.Cut(strings.ReplaceAll(header.Get("Accept-Language"), ";", ","), ",")
-		message = strings.TrimSpace(message + " " + g.auth.Hint.In(strings.TrimSpace(language)))
-	}
-	err := mcp.Unauthorized(challenge, message)
-	if len(g.links) > 0 {
-		err.Data = g.links
-	}
-	return err
+func valueOf(header http.Header, name string) string {
+	value, _ := cutScheme(header.Get(name), "Bearer")
+	return value
 }
 
-// Subject names a caller by a hash of their key.
-func (k Key) Subject() string {
-	sum := sha256.Sum256([]byte(k.value))
-	return "key:" + hex.EncodeToString(sum[:16])
+func (g *Gate) isToken(value string) bool {
+	if g.tokenPrefix != "" {
+		return strings.HasPrefix(value, g.tokenPrefix)
+	}
+	return !strings.HasPrefix(value, g.keyPrefix)
+}
+
+// Vet says why a key must not be sent to the API, or returns "".
+func (g *Gate) Vet(key Key) (problem string) {
+	switch {
+	case key.IsZero():
+		return "The key is missing."
+	case len(key.value) > maxKey || strings.ContainsFunc(key.value, func(r rune) bool { return r < ' ' && r != '\t' || r == 0x7f }):
+		return "This is too long for a key, or has a line break in it."
+	case g.tokenPrefix != "" && strings.Contains(key.value, g.tokenPrefix):
+		return "This is an OAuth token of this server, not a key for the API."
+	case !strings.HasPrefix(key.value, g.keyPrefix):
+		return fmt.Sprintf("Keys for this API start with %q, and this one does not.", g.keyPrefix)
+	default:
+		return ""
+	}
 }

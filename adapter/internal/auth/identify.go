@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -29,6 +30,9 @@ type Inquiry struct {
 	Key       Key
 	Forwarded http.Header // the caller's headers that pass to the API
 	Address   string
+	// Token is what the key stands behind, or nil. Such a key is no stranger's guess,
+	// so its failure does not count against the address.
+	Token *Token
 }
 
 // An AskFunc calls the identify operation with JSON arguments and returns its
@@ -37,8 +41,7 @@ type AskFunc func(ctx context.Context, inquiry Inquiry, arguments []byte) (claim
 
 // An Identifier asks the API who a key belongs to, and remembers the answer.
 type Identifier struct {
-	settings  *config.Identify
-	subject   *config.Query
+	auth      *config.Auth
 	placement Placement // of the identify operation
 	ask       AskFunc
 	known     *identityCache
@@ -48,17 +51,13 @@ type Identifier struct {
 
 // NewIdentifier returns an Identifier for auth.identify, which must be set.
 func NewIdentifier(auth *config.Auth, placement Placement, ask AskFunc) *Identifier {
-	i := &Identifier{settings: auth.Identify, subject: auth.Subject, placement: placement, ask: ask, known: newIdentityCache(), failures: newFailureLimit()}
-	if i.subject == nil {
-		i.subject, _ = config.ParseQuery(".sub // .id")
-	}
-	return i
+	return &Identifier{auth: auth, placement: placement, ask: ask, known: newIdentityCache(), failures: newFailureLimit()}
 }
 
 // digest covers all that the API is told, as any of it may change who the caller is.
 func (q Inquiry) digest() digest {
 	hash := sha256.New()
-	_, _ = fmt.Fprintf(hash, "%s\n%s\n", q.Key.value, q.Key.authorization)
+	_, _ = fmt.Fprintf(hash, "%q %q %q %v\n", q.Key.value, q.Key.authorization, q.Key.shown, q.Token != nil)
 	_ = q.Forwarded.Write(hash)
 	return digest(hash.Sum(nil))
 }
@@ -78,16 +77,18 @@ func (i *Identifier) Identify(ctx context.Context, inquiry Inquiry) (policy.Call
 // Refresh is Identify without the cache, which it brings up to date.
 func (i *Identifier) Refresh(ctx context.Context, inquiry Inquiry) (policy.Caller, error) {
 	address, rejected := Network(inquiry.Address), false
-	if err := i.failures.begin(address); err != nil {
-		return policy.Caller{}, err
+	if inquiry.Token == nil {
+		if err := i.failures.begin(address); err != nil {
+			return policy.Caller{}, err
+		}
+		defer func() { i.failures.end(address, rejected) }()
 	}
-	defer func() { i.failures.end(address, rejected) }()
 
 	caller, err := i.inquire(ctx, inquiry)
 	if _, rejected = errors.AsType[*Rejection](err); rejected {
 		i.known.remove(inquiry.digest())
 	} else if err == nil {
-		i.known.add(inquiry.digest(), caller, i.settings.Cache)
+		i.known.add(inquiry.digest(), caller, i.auth.Identify.Cache)
 	}
 	return caller, err
 }
@@ -103,9 +104,11 @@ func evaluate(ctx context.Context, query *config.Query, claims map[string]any) (
 
 func (i *Identifier) inquire(ctx context.Context, inquiry Inquiry) (policy.Caller, error) {
 	claims := Credential{Key: inquiry.Key, Placement: i.placement}.Claims()
+	token := cmp.Or(inquiry.Token, &Token{Namespace: APIUser})
+	maps.Copy(claims, token.Claims)
 	var arguments []byte
-	if i.settings.Arguments != nil {
-		value, err := evaluate(ctx, i.settings.Arguments, claims)
+	if i.auth.Identify.Arguments != nil {
+		value, err := evaluate(ctx, i.auth.Identify.Arguments, claims)
 		if err != nil {
 			return policy.Caller{}, errors.New("auth.identify.arguments failed on the claims")
 		}
@@ -116,15 +119,25 @@ func (i *Identifier) inquire(ctx context.Context, inquiry Inquiry) (policy.Calle
 		return policy.Caller{}, err
 	}
 	maps.Copy(claims, told)
+	caller := policy.Caller{Subject: token.Subject, Claims: claims}
+	if caller.Subject == "" {
+		caller.Subject, err = SubjectOf(ctx, i.auth, token.Namespace, claims)
+	}
+	return caller, err
+}
 
-	subject, _ := evaluate(ctx, i.subject, claims)
+var defaultSubject, _ = config.ParseQuery(".sub // .id")
+
+// SubjectOf names a caller by their claims. No name is an error, never one that callers share.
+func SubjectOf(ctx context.Context, auth *config.Auth, namespace string, claims map[string]any) (string, error) {
+	subject, _ := evaluate(ctx, cmp.Or(auth.Subject, defaultSubject), claims)
 	name, _ := subject.(string)
 	if gojq.TypeOf(subject) == "number" {
 		digits, _ := gojq.Marshal(subject)
 		name = string(digits)
 	}
 	if name == "" {
-		return policy.Caller{}, errors.New("auth.subject gives no string or number for the identify reply; set it to the member that names the user")
+		return "", errors.New("auth.subject gives no string or number for the claims; set it to the member that names the user")
 	}
-	return policy.Caller{Subject: "user:" + name, Claims: claims}, nil
+	return namespace + name, nil
 }

@@ -1,7 +1,9 @@
 package auth
 
 import (
+	"crypto/sha256"
 	"encoding/base64"
+	"encoding/hex"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -18,6 +20,22 @@ const authorization = "Authorization"
 type Key struct {
 	value         string // less "Bearer "
 	authorization string // the caller's whole Authorization header, if it came there
+	isToken       bool   // it is an OAuth token for the API, which send_as and Basic are not about
+	shown         string // the caller's OAuth token, if the key stands behind one
+}
+
+// KeyBehind returns the API's credential for a caller who showed an OAuth token.
+func KeyBehind(shown, credential string, isToken bool) Key {
+	return Key{value: credential, isToken: isToken, shown: shown}
+}
+
+// IsToken reports whether the API's credential is an OAuth token.
+func (k Key) IsToken() bool { return k.isToken }
+
+// Subject names a caller by a hash of their key.
+func (k Key) Subject() string {
+	sum := sha256.Sum256([]byte(k.value))
+	return "key:" + hex.EncodeToString(sum[:16])
 }
 
 // IsZero reports whether the caller showed no credential.
@@ -82,6 +100,13 @@ func Place(accepted []openapi.Credential, sendAs config.SendAs) Placement {
 	best := slices.MinFunc(accepted, func(a, b openapi.Credential) int { return rank(a) - rank(b) })
 	best.Basic = best.Basic && len(accepted) == 1 && sendAs.Format == ""
 	return Placement{best, sendAs.Format}
+}
+
+// PlaceToken decides where an OAuth token for the API goes.
+func PlaceToken(accepted []openapi.Credential) Placement {
+	p := Place(accepted, config.SendAs{})
+	p.Basic = false
+	return p
 }
 
 func (p Placement) String() string {
@@ -152,7 +177,7 @@ func withPair(list, pair, separator string) string {
 // scheme such as "token", and both sides of Basic's encoding.
 func (c Credential) Secrets() []string {
 	k := c.Key
-	secrets := append([]string{k.value}, c.Forwarded...)
+	secrets := append([]string{k.value, k.shown}, c.Forwarded...)
 	if _, token, ok := strings.Cut(k.value, " "); ok {
 		secrets = append(secrets, strings.TrimSpace(token))
 	}
@@ -176,7 +201,7 @@ func isKeyAsUser(user, password string) bool {
 
 // Claims returns what the key itself says: the user, where Basic is the only scheme.
 func (c Credential) Claims() map[string]any {
-	if user, password, _ := strings.Cut(c.Key.userPassword(), ":"); c.Placement.Basic && !isKeyAsUser(user, password) {
+	if user, password, _ := strings.Cut(c.Key.userPassword(), ":"); c.Placement.Basic && !c.Key.isToken && !isKeyAsUser(user, password) {
 		return map[string]any{"username": user}
 	}
 	return map[string]any{}

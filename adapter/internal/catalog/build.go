@@ -69,8 +69,9 @@ func Build(description *openapi.Description, c *config.Config, userAgent string)
 	if b.errors != nil {
 		return nil, errors.Join(b.errors...)
 	}
+	b.noteAccess(catalog)
 	if searching {
-		catalog.search = newSearch(catalog, served)
+		catalog.search = newSearch(catalog, served, c.Auth != nil && c.Auth.Open == "listing")
 	}
 	catalog.List = mcp.Encode(catalog.Listed())
 	b.warnOfTraps(catalog)

@@ -16,6 +16,10 @@ type Catalog struct {
 	Identify             *Tool  // nil unless auth.identify is set
 	List                 []byte // the JSON array of tools/list
 	Warnings             []string
+	Origin               string // of the API: where most tools go
+	HasAnonymous         bool
+	// BaseScopes are what every token needs, and Scopes what any tool does. Both are nil without OAuth.
+	BaseScopes, Scopes []string
 
 	byName    map[string]*Tool
 	hasWrites bool
@@ -24,6 +28,9 @@ type Catalog struct {
 
 // IsSearch reports whether the tools are offered through search.
 func (c *Catalog) IsSearch() bool { return c.search != nil }
+
+// Named returns the tool of this name, or nil.
+func (c *Catalog) Named(name string) *Tool { return c.byName[name] }
 
 // Listed returns the tools of tools/list.
 func (c *Catalog) Listed() []Definition {

@@ -64,12 +64,17 @@ func mergeRules(earlier, later config.Rule) config.Rule {
 		Idempotent:  cmp.Or(later.Idempotent, earlier.Idempotent),
 		OpenWorld:   cmp.Or(later.OpenWorld, earlier.OpenWorld),
 		Pin:         cmp.Or(later.Pin, earlier.Pin),
+		Anonymous:   cmp.Or(later.Anonymous, earlier.Anonymous),
+		Scopes:      earlier.Scopes,
 		Timeout:     cmp.Or(later.Timeout, earlier.Timeout),
 		BaseURL:     cmp.Or(later.BaseURL, earlier.BaseURL),
 		Validate:    cmp.Or(later.Validate, earlier.Validate),
 		Result:      cmp.Or(later.Result, earlier.Result),
 		Headers:     mergeHeaders(earlier.Headers, later.Headers),
 		Arguments:   map[string]config.Argument{},
+	}
+	if later.Scopes != nil {
+		merged.Scopes = later.Scopes
 	}
 	maps.Copy(merged.Arguments, earlier.Arguments)
 	for name, argument := range later.Arguments {

@@ -38,7 +38,8 @@ type search struct {
 	definitions []Definition
 }
 
-func newSearch(catalog *Catalog, served []*candidate) *search {
+// newSearch is told whether searching is open to callers without a credential.
+func newSearch(catalog *Catalog, served []*candidate, open bool) *search {
 	s := &search{catalog: catalog, index: newIndex(served), nouns: mainNouns(served)}
 	for _, c := range served {
 		if c.tool.Result == nil { // Else the caller never sees that reply.
@@ -75,6 +76,13 @@ func newSearch(catalog *Catalog, served []*candidate) *search {
 			Description: "Calls a tool that search_tools shows with writes: true. It may create, change or delete data.",
 			InputSchema: json.RawMessage(callInput),
 		})
+	}
+	for i, d := range s.definitions {
+		anonymous := open
+		if d.Name == readTool || d.Name == writeTool {
+			anonymous = slices.ContainsFunc(catalog.Tools, func(t *Tool) bool { return t.Anonymous && t.Writes == (d.Name == writeTool) })
+		}
+		s.definitions[i] = d.withSchemes(anonymous, catalog.BaseScopes)
 	}
 	return s
 }

@@ -27,10 +27,11 @@ type Tool struct {
 	Operation Operation
 	Writes    bool
 	Pinned    bool
+	Anonymous bool     // it runs without a credential too
+	Scopes    []string // all that a token needs for it; nil without OAuth
 
 	Binding   *openapi.Binding
 	Placement auth.Placement
-	Forward   []string // the caller's headers that pass
 	Timeout   time.Duration
 	From      map[string]*config.Query // arguments taken from the claims, by rule key
 	Result    *config.Query
@@ -39,16 +40,30 @@ type Tool struct {
 	Definition func() Definition
 
 	title, description, outline string
-	secretHeaders               []string // those of Forward that a security scheme names
+	tokenPlacement              auth.Placement
+	forwarded                   []string // the caller's headers that pass
+	secretHeaders               []string // those of them that a security scheme names
 }
 
 // Credential returns what a caller with this key and these headers shows the API.
 func (t *Tool) Credential(key auth.Key, header http.Header) auth.Credential {
 	credential := auth.Credential{Key: key, Placement: t.Placement}
+	if key.IsToken() {
+		credential.Placement = t.tokenPlacement
+	}
 	for _, name := range t.secretHeaders {
 		credential.Forwarded = append(credential.Forwarded, header.Get(name))
 	}
 	return credential
+}
+
+// Forward copies the caller's headers that pass to the API.
+func (t *Tool) Forward(from, to http.Header) {
+	for _, name := range t.forwarded {
+		if values := from[name]; values != nil {
+			to[name] = values
+		}
+	}
 }
 
 // An Operation names what a Tool calls.
@@ -65,6 +80,9 @@ type Definition struct {
 	Description string          `json:"description"`
 	InputSchema json.RawMessage `json:"inputSchema"`
 	Annotations annotations     `json:"annotations"`
+
+	SecuritySchemes []scheme        `json:"securitySchemes,omitzero"`
+	Meta            *definitionMeta `json:"_meta,omitzero"`
 }
 
 type annotations struct {
@@ -85,6 +103,10 @@ func (b *builder) newTool(c *candidate, rule config.Rule) (*Tool, error) {
 		Placement: auth.Place(op.Credentials, b.sendAs()),
 		Timeout:   cmp.Or(rule.Timeout, api.Timeout),
 		Result:    rule.Result,
+		Anonymous: valueOr(rule.Anonymous, false),
+		Scopes:    b.scopesWith(rule.Scopes),
+
+		tokenPlacement: auth.PlaceToken(op.Credentials),
 	}
 	options := openapi.Options{
 		BaseURL:        cmp.Or(rule.BaseURL, api.BaseURL),
@@ -101,7 +123,7 @@ func (b *builder) newTool(c *candidate, rule config.Rule) (*Tool, error) {
 		name = http.CanonicalHeaderKey(name)
 		if _, isConstant := constant[name]; !isConstant {
 			place := openapi.Credential{In: "header", Name: name}
-			t.Forward, options.Withheld = append(t.Forward, name), append(options.Withheld, place)
+			t.forwarded, options.Withheld = append(t.forwarded, name), append(options.Withheld, place)
 			if slices.Contains(b.description.Credentials, place) {
 				t.secretHeaders = append(t.secretHeaders, name)
 			}
@@ -140,7 +162,8 @@ func (t *Tool) describe(op *openapi.Operation, rule config.Rule) {
 		OpenWorld:   valueOr(rule.OpenWorld, true),
 	}
 	t.Definition = sync.OnceValue(func() Definition {
-		return Definition{Name: t.Name, Title: t.title, Description: t.description, InputSchema: t.Binding.InputSchema(), Annotations: hints}
+		d := Definition{Name: t.Name, Title: t.title, Description: t.description, InputSchema: t.Binding.InputSchema(), Annotations: hints}
+		return d.withSchemes(t.Anonymous, t.Scopes)
 	})
 }
 

@@ -28,10 +28,19 @@ func (b *builder) warnOfTraps(catalog *Catalog) {
 	needsKey := slices.ContainsFunc(b.candidates, func(c *candidate) bool { return c.tool != nil && c.operation.Credentials != nil })
 	warn(needsKey && c.Auth == nil, "auth", "the description needs a credential, but auth is not set, so callers are asked for none until the API refuses a call",
 		"add auth: {api_key: {}}")
+	hasClaims := catalog.Identify != nil || c.OAuth() != nil
 	usesClaims := slices.ContainsFunc(catalog.Tools, func(t *Tool) bool { return t.From != nil && !t.Placement.Basic })
-	warn(usesClaims && catalog.Identify == nil, "auth.identify", "a rule takes an argument from the claims, but there are none, so its calls are refused",
+	warn(usesClaims && !hasClaims, "auth.identify", "a rule takes an argument from the claims, but there are none, so its calls are refused",
 		"name the operation that returns the current user")
-	warn(c.Auth != nil && c.Auth.Subject != nil && catalog.Identify == nil, "auth.subject", "there are no claims to take it from", "set auth.identify")
+	warn(c.Auth != nil && c.Auth.Subject != nil && !hasClaims, "auth.subject", "there are no claims to take it from", "set auth.identify")
+	warn(c.Policy.MayConnect != nil && catalog.Identify == nil && (c.OAuth() == nil || c.Auth.APIKey != nil), "policy.may_connect",
+		"a key has no claims to judge by", "set auth.identify")
+	warn(catalog.HasAnonymous && c.Auth != nil && c.Auth.Open != "listing", "auth.open",
+		"some tools are anonymous, but a client without a credential cannot list them", "set it to listing")
+	if oauth := c.OAuth(); oauth != nil && oauth.Issuer != nil {
+		warn(oauth.Issuer.Send == "forward", "auth.oauth.issuer.send",
+			"the MCP specification forbids passing a client's token on", "use exchange, unless the API is itself the token's audience")
+	}
 
 	const fewer = "set tools.mode to search, pin fewer tools, or narrow tools.include"
 	listed := len(catalog.Listed())

@@ -179,7 +179,7 @@ func (p *envelopeParser) raw() (jsontext.Value, error) {
 
 func (p *envelopeParser) checked(kind jsontext.Kind) (envelope, *Error) {
 	e := p.envelope
-	problem := ""
+	var problem string
 	switch {
 	case kind == '[':
 		problem = "Batches are not served: send each message in a POST of its own."

@@ -11,6 +11,8 @@ type Result struct {
 	Content    []Block
 	Structured []byte // a JSON object, or nil
 	IsError    bool
+	// Challenge is a WWW-Authenticate value, for clients that look for it in _meta.
+	Challenge string
 }
 
 // A Block is one piece of a Result's content.

@@ -46,7 +46,7 @@ type Server struct {
 	legacy []string // newest first
 
 	// Members of results, encoded once.
-	modernMembers, initializeMembers, discoverMembers string
+	serverMeta, initializeMembers, discoverMembers string
 }
 
 // NewServer returns a Server for at least one version.
@@ -62,7 +62,7 @@ func NewServer(options Options) *Server {
 	if options.Instructions != "" {
 		greeting += `,"instructions":` + string(Encode(options.Instructions))
 	}
-	s.modernMembers = fmt.Sprintf(`"resultType":"complete","_meta":{%q:%s}`, metaServer, Encode(options.Info))
+	s.serverMeta = fmt.Sprintf(`%q:%s`, metaServer, Encode(options.Info))
 	s.initializeMembers = fmt.Sprintf(`%s,"serverInfo":%s`, greeting, Encode(options.Info))
 	s.discoverMembers = fmt.Sprintf(`"supportedVersions":%s,%s,%s`, Encode(options.Versions), greeting, cacheMembers(options.PublicHandshake))
 	return s
@@ -95,7 +95,7 @@ var emptyLists = map[string]string{
 
 // Answer writes the answer to anything but a tools/call. tools is the JSON array for tools/list.
 func (s *Server) Answer(w http.ResponseWriter, r *Request, tools []byte) {
-	members := func(text string) { s.writeResult(w, r, func(dst []byte) []byte { return append(dst, text...) }) }
+	members := func(text string) { s.writeResult(w, r, "", func(dst []byte) []byte { return append(dst, text...) }) }
 	switch {
 	case r.IsNotification():
 		s.setHeaders(w, r)
@@ -120,7 +120,7 @@ func (s *Server) Answer(w http.ResponseWriter, r *Request, tools []byte) {
 }
 
 func (s *Server) writeList(w http.ResponseWriter, r *Request, member string, list []byte) {
-	s.writeResult(w, r, func(dst []byte) []byte {
+	s.writeResult(w, r, "", func(dst []byte) []byte {
 		dst = append(fmt.Appendf(dst, "%q:", member), list...)
 		if r.IsModern() {
 			dst = append(append(dst, ','), cacheMembers(s.PublicLists)...)

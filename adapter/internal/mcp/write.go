@@ -37,25 +37,39 @@ func (s *Server) WriteError(w http.ResponseWriter, r *Request, err *Error) {
 
 // WriteToolResult answers a tools/call.
 func (s *Server) WriteToolResult(w http.ResponseWriter, r *Request, result *Result) {
-	s.writeResult(w, r, result.appendMembers)
+	var meta string
+	if result.Challenge != "" {
+		meta = `"mcp/www_authenticate":` + string(Encode([]string{result.Challenge}))
+	}
+	s.writeResult(w, r, meta, result.appendMembers)
 }
 
-func (s *Server) writeResult(w http.ResponseWriter, r *Request, appendMembers func([]byte) []byte) {
+// writeResult takes members of _meta, or "".
+func (s *Server) writeResult(w http.ResponseWriter, r *Request, meta string, appendMembers func([]byte) []byte) {
 	s.write(w, r, http.StatusOK, func(dst []byte) []byte {
 		dst = appendMembers(append(dst, `"result":{`...))
-		if r.IsModern() {
-			if dst[len(dst)-1] != '{' {
-				dst = append(dst, ',')
-			}
-			dst = append(dst, s.modernMembers...)
+		switch {
+		case r.IsModern():
+			dst = append(appendMember(appendMember(appendMember(dst, `"resultType":"complete","_meta":{`), meta), s.serverMeta), '}')
+		case meta != "":
+			dst = append(appendMember(appendMember(dst, `"_meta":{`), meta), '}')
 		}
 		return append(dst, '}')
 	})
 }
 
+// appendMember adds to an object that is still open.
+func appendMember(dst []byte, member string) []byte {
+	if member != "" && dst[len(dst)-1] != '{' {
+		dst = append(dst, ',')
+	}
+	return append(dst, member...)
+}
+
 func (s *Server) write(w http.ResponseWriter, r *Request, status int, appendOutcome func([]byte) []byte) {
 	buffer := buffers.Get().(*[]byte)
-	message := append((*buffer)[:0], `{"jsonrpc":"2.0",`...)
+	message := (*buffer)[:0]
+	message = append(message, `{"jsonrpc":"2.0",`...)
 	if r.id != nil {
 		message = append(append(append(message, `"id":`...), r.id...), ',')
 	}

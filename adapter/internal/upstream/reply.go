@@ -12,7 +12,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -91,7 +90,7 @@ func toUTF8(text []byte, charset string) []byte {
 	if charset == "" && utf8.Valid(text) {
 		return bytes.TrimPrefix(text, []byte("\ufeff"))
 	}
-	var declared encoding.Encoding = unicode.UTF8
+	declared := unicode.UTF8
 	if named, err := htmlindex.Get(charset); err == nil {
 		declared = named
 	}

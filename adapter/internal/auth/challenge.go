@@ -1,0 +1,97 @@
+package auth
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"restmcp/adapter/internal/mcp"
+)
+
+// MetadataPath is where RFC 9728 has a resource describe itself. The MCP path may follow.
+const MetadataPath = "/.well-known/oauth-protected-resource"
+
+// ResourceMetadata is that description.
+type ResourceMetadata struct {
+	Resource      string   `json:"resource"`
+	Issuers       []string `json:"authorization_servers"`
+	Scopes        []string `json:"scopes_supported,omitempty"`
+	BearerMethods []string `json:"bearer_methods_supported"`
+	Name          string   `json:"resource_name"`
+	Docs          string   `json:"resource_documentation,omitempty"`
+	Privacy       string   `json:"resource_policy_uri,omitempty"`
+	Terms         string   `json:"resource_tos_uri,omitempty"`
+}
+
+// challenge returns a WWW-Authenticate value. With OAuth it leads a client to the sign-in.
+func (g *Gate) challenge(code string, scopes []string) string {
+	challenge := fmt.Sprintf("Bearer realm=%q", g.realm)
+	if g.config.OAuth() != nil {
+		endpoint, _ := url.Parse(g.config.Server.Endpoint()) // The config is checked.
+		challenge += fmt.Sprintf(`, resource_metadata="%s://%s%s%s"`, endpoint.Scheme, endpoint.Host, MetadataPath, strings.TrimSuffix(endpoint.Path, "/"))
+		if needed := slices.DeleteFunc(slices.Clone(scopes), func(scope string) bool { return scope == "offline_access" }); len(needed) > 0 {
+			challenge += fmt.Sprintf(`, scope=%q`, strings.Join(needed, " "))
+		}
+	}
+	if code != "" {
+		challenge += fmt.Sprintf(`, error=%q`, code)
+	}
+	return challenge
+}
+
+// Unauthorized returns the 401 for a problem with what was shown. It says how to
+// sign in, and asks for these scopes.
+func (g *Gate) Unauthorized(header http.Header, shown Shown, scopes []string, problem string) *mcp.Error {
+	code := "invalid_token"
+	if shown.IsZero() {
+		code = ""
+	}
+	var how string
+	switch keys := fmt.Sprintf("your own API key in the header %q.", g.KeyHeader()); {
+	case g.config.OAuth() == nil:
+		how = "Send " + keys
+	case g.keyHeader == "":
+		how = "Sign in with OAuth."
+	default:
+		how = "Sign in with OAuth, or send " + keys
+	}
+	if g.config.Auth != nil {
+		how = strings.TrimSpace(how + " " + g.config.Auth.Hint.In(header.Get("Accept-Language")))
+	}
+	err := mcp.Unauthorized(g.challenge(code, scopes), problem+" "+how)
+	if links := g.config.Server.Links; links.Docs+links.Privacy+links.Terms != "" {
+		err.Data = struct {
+			Docs    string `json:"docs,omitempty"`
+			Privacy string `json:"privacy,omitempty"`
+			Terms   string `json:"terms,omitempty"`
+		}(links)
+	}
+	return err
+}
+
+// InsufficientScope returns the 403 on which a client asks the person for these scopes.
+func (g *Gate) InsufficientScope(scopes []string) *mcp.Error {
+	err := mcp.Refused(http.StatusForbidden, "The token lacks a scope. Sign in again and allow: "+strings.Join(scopes, " ")+".")
+	err.Header = http.Header{"Www-Authenticate": {g.challenge("insufficient_scope", scopes)}}
+	return err
+}
+
+// AsResult returns a challenge in the form that ChatGPT needs on a tools/call, where it ignores the HTTP status.
+func (g *Gate) AsResult(userAgent string, refusal *mcp.Error) (result mcp.Result, ok bool) {
+	challenge, client := refusal.Header.Get("Www-Authenticate"), strings.ToLower(userAgent)
+	if g.config.OAuth() == nil || challenge == "" || !strings.Contains(client, "openai") && !strings.Contains(client, "chatgpt") {
+		return result, false
+	}
+	if !strings.Contains(challenge, `, error="`) {
+		challenge += `, error="invalid_token"`
+	}
+	description := "Sign in to continue."
+	if refusal.Status == http.StatusForbidden {
+		description = "Sign in again to allow more."
+	}
+	result = mcp.ErrorResult(refusal.Message)
+	result.Challenge = fmt.Sprintf("%s, error_description=%q", challenge, description)
+	return result, true
+}

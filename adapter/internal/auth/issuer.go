@@ -1,0 +1,130 @@
+package auth
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"restmcp/adapter/internal/idp"
+	"restmcp/config"
+)
+
+// An Issuer checks the tokens of an outside authorization server.
+type Issuer struct {
+	*idp.Server
+	settings  *config.Issuer
+	audiences []string
+	exchanges *exchanges
+	log       *slog.Logger
+	lastTold  atomic.Int64 // of a wrong type
+}
+
+// NewIssuer returns the Issuer of auth.oauth.issuer, which must be set.
+func NewIssuer(c *config.Config, log *slog.Logger, now func() time.Time) *Issuer {
+	settings, endpoint := c.OAuth().Issuer, strings.TrimSuffix(c.Server.Endpoint(), "/")
+	server := idp.New(idp.Options{Issuer: settings.URL, ClientID: settings.ClientID, ClientSecret: settings.ClientSecret, Now: now})
+	return &Issuer{
+		Server: server, settings: settings, log: log, exchanges: newExchanges(server),
+		audiences: append([]string{endpoint, endpoint + "/"}, settings.Audiences...),
+	}
+}
+
+// Ready reports whether the issuer has the endpoints that the config needs.
+func (i *Issuer) Ready(ctx context.Context) error {
+	switch m, err := i.Metadata(ctx); {
+	case err != nil:
+		return err
+	case i.settings.Introspect && m.Introspection == "":
+		return errors.New("it has no introspection_endpoint")
+	case !i.settings.Introspect && m.Keys == "":
+		return errors.New("it has no jwks_uri")
+	case i.settings.Send != "forward" && m.Token == "":
+		return errors.New("it has no token_endpoint")
+	default:
+		return nil
+	}
+}
+
+// Check is a TokenCheck. It runs on every request; only keys and exchanged tokens are cached.
+func (i *Issuer) Check(ctx context.Context, token string) (*Token, error) {
+	claims, err := i.claimsOf(ctx, token)
+	isOurs := func(audience string) bool { return slices.Contains(i.audiences, audience) }
+	switch {
+	case err != nil:
+		return nil, err
+	case !slices.ContainsFunc(claims.Texts("aud"), isOurs):
+		return nil, &idp.Invalid{Reason: "it is for another audience"}
+	case claims["cnf"] != nil:
+		return nil, &idp.Invalid{Reason: "it is bound to a key, and only bearer tokens are accepted"}
+	case claims.Text("sub") == "":
+		return nil, &idp.Invalid{Reason: "it names no subject"}
+	}
+	var source Source = forwarded(token)
+	if i.settings.Send != "forward" {
+		source = &exchanged{i.exchanges, sha256.Sum256([]byte(token)), i.exchangeParameters(token), claims.Time("exp"), i.log}
+	}
+	return &Token{
+		Namespace: IssuerUser, Client: cmp.Or(claims.Text("client_id"), claims.Text("azp")),
+		Scopes: claims.Scopes(), Claims: claims, Source: source,
+	}, nil
+}
+
+func (i *Issuer) claimsOf(ctx context.Context, token string) (idp.Claims, error) {
+	if i.settings.Introspect {
+		return i.Introspect(ctx, token)
+	}
+	parsed, err := idp.ParseJWT(token)
+	if err != nil {
+		return nil, err
+	}
+	claims, err := i.Verify(ctx, parsed)
+	if err != nil {
+		return nil, err
+	}
+	// The type is what keeps an ID token from passing for an access token.
+	seen := cmp.Or(parsed.Type, "JWT")
+	bare := func(name string) string { return strings.TrimPrefix(strings.ToLower(name), "application/") }
+	if slices.ContainsFunc(i.settings.TokenTypes, func(accepted string) bool { return bare(accepted) == bare(seen) }) {
+		return claims, nil
+	}
+	if minute := i.Now().Unix() / 60; i.lastTold.Swap(minute) != minute {
+		i.log.Warn("a token of the issuer has a type that auth.oauth.issuer.token_types does not list", "type", seen)
+	}
+	return nil, &idp.Invalid{Reason: fmt.Sprintf("its type is %.40q", seen)}
+}
+
+func (i *Issuer) exchangeParameters(token string) url.Values {
+	const accessToken = "urn:ietf:params:oauth:token-type:access_token"
+	parameters := url.Values{
+		"grant_type":    {"urn:ietf:params:oauth:grant-type:token-exchange"},
+		"subject_token": {token}, "subject_token_type": {accessToken}, "requested_token_type": {accessToken},
+	}
+	if i.settings.Send == "on_behalf_of" {
+		parameters = url.Values{
+			"grant_type": {"urn:ietf:params:oauth:grant-type:jwt-bearer"}, "assertion": {token}, "requested_token_use": {"on_behalf_of"},
+		}
+	}
+	target := i.settings.Target
+	for name, value := range map[string]string{"audience": target.Audience, "resource": target.Resource, "scope": strings.Join(target.Scopes, " ")} {
+		if value != "" {
+			parameters.Set(name, value)
+		}
+	}
+	return parameters
+}
+
+// forwarded is the Source that gives the caller's token itself.
+type forwarded string
+
+func (f forwarded) Credential(context.Context) (string, error) { return string(f), nil }
+func (f forwarded) Renew(context.Context) (string, error)      { return string(f), nil }
+func (forwarded) CanRenew() bool                               { return false }
+func (forwarded) End(context.Context)                          {}

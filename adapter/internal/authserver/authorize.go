@@ -1,0 +1,185 @@
+package authserver
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+)
+
+const (
+	attemptsPerMinute = 60
+	codeLife          = time.Minute
+	// codeMemory is how long a code is still recognized, so that its replay ends the grant.
+	codeMemory = 24 * time.Hour
+)
+
+// A request is an authorization request that has passed its checks.
+type request struct {
+	ClientID      string   `json:"client_id"`
+	ClientName    string   `json:"client_name"`
+	Publisher     string   `json:"publisher,omitempty"`
+	Configured    bool     `json:"configured,omitempty"`
+	Redirect      string   `json:"redirect"`
+	RedirectGiven bool     `json:"redirect_given"`
+	State         []byte   `json:"state,omitempty"`
+	Challenge     string   `json:"challenge"`
+	Nonce         string   `json:"nonce,omitempty"`
+	Scopes        []string `json:"scopes"`
+}
+
+// A code is an authorization code. Its grant exists already, and lapses unless the code is redeemed.
+type code struct {
+	GrantID string   `json:"grant_id"`
+	Request *request `json:"request"`
+}
+
+var (
+	s256Challenge = regexp.MustCompile(`^[A-Za-z0-9_-]{43}$`)
+	errTarget     = badRequest("invalid_target", "The resource is not this server's MCP endpoint.")
+)
+
+// authorize shows the consent page, every time: nothing is remembered that could skip it.
+func (s *Server) authorize(c echo.Context) error {
+	if err := s.limit(c, "sign-in requests", attemptsPerMinute, time.Minute); err != nil {
+		return err
+	}
+	query, err := parameters(c)
+	if err != nil {
+		return err
+	}
+	app, err := s.findClient(c, query.Get("client_id"))
+	if err != nil {
+		return err
+	}
+	r := &request{
+		ClientID: app.ID, ClientName: app.Name, Publisher: app.publisher, Configured: app.configured,
+		Redirect: s.redirectFor(app, query.Get("redirect_uri")), RedirectGiven: query.Get("redirect_uri") != "",
+		State: []byte(query.Get("state")), Challenge: query.Get("code_challenge"), Nonce: query.Get("nonce"),
+		Scopes: s.scopesFor(query.Get("scope")),
+	}
+	if r.Redirect == "" {
+		return badRequest("invalid_request", "The app asked for a redirect_uri that it has not registered, or that is not allowed.")
+	}
+	if failure := s.checkRequest(query); failure != nil {
+		return s.refuseUnasked(c, r, failure)
+	}
+	id, err := s.begin(c, r)
+	if err != nil {
+		return err
+	}
+	return s.showConsent(c, http.StatusOK, id, r, "")
+}
+
+func (s *Server) checkRequest(query url.Values) *oauthError {
+	switch {
+	case !query.Has("response_type"):
+		return badRequest("invalid_request", "The app's request has no response_type.")
+	case query.Get("response_type") != "code":
+		return badRequest("unsupported_response_type", "The response_type must be code.")
+	case query.Get("code_challenge_method") != "S256" || !s256Challenge.MatchString(query.Get("code_challenge")):
+		return badRequest("invalid_request", "PKCE is required, with code_challenge_method S256.")
+	case !s.isResource(query["resource"]):
+		return errTarget
+	case query.Get("prompt") == "none":
+		return badRequest("consent_required", "Consent is asked for every time.")
+	default:
+		return nil
+	}
+}
+
+// refuseUnasked ends a request before the person has seen it. Anyone can register,
+// so redirecting at once would make this an open redirector (RFC 9700, 4.11.2).
+func (s *Server) refuseUnasked(c echo.Context, r *request, failure *oauthError) error {
+	if redirect, _ := url.Parse(r.Redirect); r.Configured || isLoopback(redirect) {
+		return c.Redirect(http.StatusFound, s.errorURL(r, failure))
+	}
+	return s.showProblem(c, failure, r)
+}
+
+// decide takes the consent form.
+func (s *Server) decide(c echo.Context) error {
+	form, err := parameters(c)
+	if err != nil {
+		return err
+	}
+	id := form.Get("transaction")
+	t, err := s.resume(c, id)
+	switch decision := form.Get("decision"); {
+	case err != nil:
+		return err
+	case t.Request == nil || decision != "allow" && decision != "deny":
+		return errLost
+	case decision == "deny":
+		return s.deny(c, id, t.Request)
+	case s.provider != nil:
+		return s.leaveForProvider(c, id)
+	}
+	who, err := s.signInWithKey(c, form.Get("api_key"), t.Request.ClientID)
+	if refusal, ok := errors.AsType[*Refusal](err); ok {
+		return s.showConsent(c, refusal.Status, id, t.Request, refusal.Message)
+	} else if err != nil {
+		return err
+	}
+	return s.allow(c, id, t.Request, who)
+}
+
+// A person is someone who has just proved who they are.
+type person struct {
+	subject    string
+	claims     map[string]any
+	credential credential
+}
+
+func (s *Server) signInWithKey(c echo.Context, typed, clientID string) (person, error) {
+	if err := s.limit(c, "sign-in attempts", attemptsPerMinute, time.Minute); err != nil {
+		return person{}, err
+	}
+	key := strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(typed), "Bearer "))
+	subject, err := s.identify(c, Proof{Secret: key}, clientID)
+	return person{subject: subject, credential: credential{Key: key}}, err
+}
+
+func (s *Server) identify(c echo.Context, proof Proof, clientID string) (subject string, err error) {
+	subject, err = s.Identify(c, proof)
+	if _, refused := errors.AsType[*Refusal](err); refused {
+		s.audit(c, "sign_in_refused", subject, clientID)
+	}
+	return subject, err
+}
+
+func (s *Server) deny(c echo.Context, transactionID string, r *request) error {
+	if err := s.finish(c, transactionID); err != nil {
+		return err
+	}
+	s.audit(c, "sign_in_denied", "", r.ClientID)
+	return c.Redirect(http.StatusSeeOther, s.errorURL(r, badRequest("access_denied", "Access was not allowed.")))
+}
+
+func (s *Server) allow(c echo.Context, transactionID string, r *request, who person) error {
+	ctx, now := contextOf(c), s.Now()
+	g := grant{
+		ID: secret(), Subject: who.subject, Claims: who.claims, Credential: who.credential,
+		ClientID: r.ClientID, ClientName: r.ClientName, Destination: destinationOf(r.Redirect), Scopes: s.grantedScopes(r, who.credential),
+		Binding: s.binding(), Created: now, LastUsed: now,
+	}
+	issued := TokenPrefix + secret()
+	if err := s.keepClient(ctx, r.ClientID); err != nil {
+		return err
+	}
+	if err := s.grants.Insert(ctx, g.ID, g.Subject, g, now.Add(codeLife)); err != nil {
+		return err
+	}
+	if err := s.codes.Insert(ctx, issued, "", code{g.ID, r}, now.Add(codeMemory)); err != nil {
+		return err
+	}
+	if err := s.finish(c, transactionID); err != nil {
+		return err
+	}
+	s.audit(c, "signed_in", g.Subject, g.ClientID)
+	return c.Redirect(http.StatusSeeOther, s.responseURL(r, url.Values{"code": {issued}}))
+}

@@ -1,0 +1,155 @@
+package authserver
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/base64"
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/labstack/echo/v4"
+
+	"restmcp/adapter/internal/idp"
+	"restmcp/adapter/internal/store"
+)
+
+// A client is an app: configured, registered, or described by a metadata document.
+type client struct {
+	ID           string   `json:"id"`
+	Name         string   `json:"name"`
+	RedirectURIs []string `json:"redirect_uris"`
+	SecretHash   string   `json:"secret_hash,omitempty"`
+
+	configured bool
+	// Of a metadata document:
+	publisher      string // its host
+	keysURL        string // if it may use private_key_jwt
+	needsAssertion bool   // if it may use nothing else
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return base64.RawURLEncoding.EncodeToString(sum[:])
+}
+
+func hasDigest(text, wanted string) bool {
+	return subtle.ConstantTimeCompare([]byte(digest(text)), []byte(wanted)) == 1
+}
+
+func invalidClient(description string) *oauthError {
+	return &oauthError{http.StatusUnauthorized, "invalid_client", description}
+}
+
+// findClient fails with invalid_client, or with an outage.
+func (s *Server) findClient(c echo.Context, id string) (*client, error) {
+	for _, known := range s.settings.Clients {
+		if known.ID == id {
+			app := &client{ID: id, Name: cmp.Or(known.Name, id), RedirectURIs: known.RedirectURIs, configured: true}
+			if known.Secret != "" {
+				app.SecretHash = digest(known.Secret)
+			}
+			return app, nil
+		}
+	}
+	if strings.HasPrefix(id, "https://") {
+		return s.describedClient(c, id)
+	}
+	registered, err := s.clients.Get(contextOf(c), id)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, invalidClient("This app is not registered here. Remove the connection in the app, and add it again.")
+	}
+	return &registered.Value, err
+}
+
+// displayName makes an app's own words fit to show: on one line, with nothing invisible.
+func displayName(name string) string {
+	const limit = 80
+	runes := slices.DeleteFunc([]rune(strings.Join(strings.Fields(name), " ")), func(r rune) bool { return !unicode.IsGraphic(r) })
+	return cmp.Or(string(runes[:min(len(runes), limit)]), "An unnamed app")
+}
+
+// authenticate returns the client of a request to the token or revocation endpoint.
+func (s *Server) authenticate(c echo.Context, form url.Values) (*client, error) {
+	id, password := form.Get("client_id"), form.Get("client_secret")
+	if user, basicPassword, ok := c.Request().BasicAuth(); ok {
+		c.Response().Header().Set("WWW-Authenticate", `Basic realm="`+s.Name+`"`)
+		if user = formDecoded(user); id != "" && id != user {
+			return nil, invalidClient("The header and the body name different clients.")
+		}
+		id, password = user, basicPassword
+	}
+	var assertion *idp.JWT
+	if form.Has("client_assertion") {
+		var err error
+		if assertion, err = idp.ParseJWT(form.Get("client_assertion")); err != nil || form.Get("client_assertion_type") != jwtAssertion {
+			return nil, invalidClient("The client assertion is not a signed JWT of the type " + jwtAssertion + ".")
+		}
+		id = cmp.Or(id, assertion.Unverified.Text("sub"))
+	}
+
+	app, err := s.findClient(c, id)
+	switch {
+	case err != nil:
+	case assertion != nil:
+		err = s.checkAssertion(c, app, assertion)
+	case app.needsAssertion:
+		err = invalidClient("This client authenticates with private_key_jwt.")
+	// RFC 6749 has the secret form-encoded inside Basic, and many clients do not.
+	case app.SecretHash != "" && !hasDigest(password, app.SecretHash) && !hasDigest(formDecoded(password), app.SecretHash):
+		err = invalidClient("The client secret is missing or wrong.")
+	}
+	if err == nil {
+		c.Response().Header().Del("WWW-Authenticate")
+	}
+	return app, err
+}
+
+func formDecoded(text string) string {
+	decoded, err := url.QueryUnescape(text)
+	if err != nil {
+		return text
+	}
+	return decoded
+}
+
+const (
+	jwtAssertion     = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer"
+	maxAssertionLife = 10 * time.Minute
+)
+
+// checkAssertion is private_key_jwt (RFC 7523).
+func (s *Server) checkAssertion(c echo.Context, app *client, assertion *idp.JWT) error {
+	if app.keysURL == "" {
+		return invalidClient("This client has no jwks_uri on its own host, or does not list private_key_jwt.")
+	}
+	keys, err := s.clientKeys(c, app.keysURL, assertion.KeyID)
+	if err != nil {
+		return err
+	}
+	claims, err := assertion.Verify(contextOf(c), keys, app.ID, s.Now())
+	if err != nil {
+		return invalidClient("The client assertion is refused: " + err.Error() + ".")
+	}
+	// Every audience must be us, or another server that was given the assertion could use it here.
+	audiences, ours := claims.Texts("aud"), []string{s.Issuer(), s.URL("token"), s.URL("revoke")}
+	switch expires := claims.Time("exp"); {
+	case claims.Text("sub") != app.ID || claims.Text("jti") == "":
+		return invalidClient("The client assertion needs a jti, and the client id as its sub.")
+	case len(audiences) == 0 || len(among(audiences, ours)) < len(audiences):
+		return invalidClient("The client assertion's audience must be this issuer.")
+	case expires.After(s.Now().Add(maxAssertionLife + idp.Leeway)):
+		return invalidClient("The client assertion must expire within 10 minutes.")
+	default:
+		err = s.assertions.Insert(contextOf(c), app.ID+" "+claims.Text("jti"), "", true, expires.Add(2*idp.Leeway))
+	}
+	if errors.Is(err, store.ErrConflict) {
+		return invalidClient("The client assertion was used before.")
+	}
+	return err
+}

@@ -1,0 +1,112 @@
+package authserver
+
+import (
+	"crypto"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/labstack/echo/v4"
+	"golang.org/x/text/unicode/norm"
+
+	"restmcp/adapter/internal/idp"
+)
+
+// fetchesPerMinute is high, as all users of a hosted app come from a few addresses.
+const fetchesPerMinute = 600
+
+// document returns one from the cache, or else fetches it on the caller's account.
+func (s *Server) document(c echo.Context, address string, goodEnough func(document) bool) (document, error) {
+	if known, ok := s.documents.cached(address); ok && goodEnough(known) {
+		return known, nil
+	}
+	if err := s.limit(c, "app lookups", fetchesPerMinute, time.Minute); err != nil {
+		return document{}, err
+	}
+	fetched, err := s.documents.fetch(contextOf(c), address)
+	if errors.Is(err, errUnfit) {
+		return document{}, invalidClient(fmt.Sprintf("The app's document was not read, as %v.", err))
+	} else if err != nil {
+		return document{}, fmt.Errorf("a client's document: %w", err)
+	}
+	return fetched, nil
+}
+
+// isDocumentURL reports whether an https URL has a plain path, and nothing to hide behind.
+func isDocumentURL(text string) (*url.URL, bool) {
+	u, err := url.Parse(text)
+	return u, err == nil && u.Scheme == "https" && len(text) <= maxRedirect && plainURI.MatchString(text) && u.User == nil &&
+		plainHost.MatchString(hostOf(u)) && portOf(u) == "443" && len(u.Path) > 1 && path.Clean(u.Path) == strings.TrimSuffix(u.Path, "/")
+}
+
+// describedClient returns the client whose id is the URL of its own metadata document.
+func (s *Server) describedClient(c echo.Context, id string) (*client, error) {
+	u, ok := isDocumentURL(id)
+	if !ok {
+		return nil, invalidClient("A client id that is a URL must be https on port 443, with a host name and a plain path.")
+	}
+	fetched, err := s.document(c, id, func(document) bool { return true })
+	if err != nil {
+		return nil, err
+	}
+	app, problem := s.clientOf(u, id, fetched.body)
+	if problem != "" {
+		s.documents.cache.Remove(id) // So that its publisher can mend it.
+		return nil, invalidClient("The app's metadata document " + problem + ".")
+	}
+	return app, nil
+}
+
+func (s *Server) clientOf(u *url.URL, id string, body []byte) (app *client, problem string) {
+	var m clientMetadata
+	if json.Unmarshal(body, &m) != nil || m.ID != id {
+		return nil, "is not JSON that names its own URL as client_id"
+	}
+	if m.Name == "" {
+		m.Name = hostOf(u)
+	}
+	app = &client{ID: id, Name: displayName(m.Name), RedirectURIs: s.usableRedirects(m.RedirectURIs), publisher: hostOf(u)}
+	methods := slices.Concat(m.AuthMethods, []string{m.AuthMethod})
+	if keys, ok := isDocumentURL(m.KeysURL); ok && hostOf(keys) == hostOf(u) && slices.Contains(methods, "private_key_jwt") {
+		app.keysURL = m.KeysURL
+	}
+	app.needsAssertion = !slices.Contains(methods, "none") && (m.AuthMethod != "" || len(m.AuthMethods) > 0)
+	switch {
+	case mentions(m.Name, s.Name) || mentions(m.Name, s.Title):
+		return nil, "gives it this server's own name"
+	case app.needsAssertion && app.keysURL == "":
+		return nil, "offers neither none nor private_key_jwt with a jwks_uri on its own host"
+	default:
+		return app, ""
+	}
+}
+
+// mentions compares letters and digits alone, in any case and width.
+func mentions(text, name string) bool {
+	bare := func(text string) string {
+		return strings.Map(func(r rune) rune {
+			if unicode.IsLetter(r) || unicode.IsDigit(r) {
+				return unicode.ToLower(r)
+			}
+			return -1
+		}, norm.NFKD.String(text))
+	}
+	return bare(name) != "" && strings.Contains(bare(text), bare(name))
+}
+
+// clientKeys fetches again for a key id that is new, though at most once a minute.
+func (s *Server) clientKeys(c echo.Context, address, keyID string) ([]crypto.PublicKey, error) {
+	keysIn := func(d document) []crypto.PublicKey {
+		var set idp.KeySet
+		_ = json.Unmarshal(d.body, &set) // Then it has no key.
+		return set.Signing(keyID)
+	}
+	fetched, err := s.document(c, address, func(d document) bool { return s.Now().Sub(d.fetched) < time.Minute || keysIn(d) != nil })
+	return keysIn(fetched), err
+}

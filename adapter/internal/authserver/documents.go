@@ -1,0 +1,135 @@
+package authserver
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"code.dny.dev/ssrf"
+	lru "github.com/hashicorp/golang-lru/v2"
+)
+
+const (
+	fetchTimeout    = 5 * time.Second
+	maxDocument     = 32 << 10
+	maxDocuments    = 1000
+	maxDocumentLife = 24 * time.Hour
+)
+
+// Network is how documents that clients name are reached. The zero value is the real one.
+type Network struct {
+	Resolve func(ctx context.Context, network, host string) ([]netip.Addr, error)
+	Dial    func(ctx context.Context, network, address string) (net.Conn, error)
+	Roots   *x509.CertPool
+}
+
+// documents fetches URLs that a stranger chose, and so only from public addresses on port 443.
+type documents struct {
+	client *http.Client
+	cache  *lru.Cache[string, document]
+	now    func() time.Time
+}
+
+type document struct {
+	body             []byte
+	fetched, expires time.Time
+}
+
+// errUnfit marks a document that was refused, as against one that could not be had.
+var errUnfit = errors.New("it is not usable")
+
+func newDocuments(network Network, now func() time.Time) *documents {
+	guardian := ssrf.New(ssrf.WithPorts(443))
+	if network.Resolve == nil {
+		network.Resolve = net.DefaultResolver.LookupNetIP
+		network.Dial = (&net.Dialer{Control: guardian.Safe}).DialContext
+	}
+	// The address that is checked is the one that is dialled, so a name cannot change between the two.
+	dial := func(ctx context.Context, _, address string) (net.Conn, error) {
+		host, port, _ := net.SplitHostPort(address)
+		addresses, err := network.Resolve(ctx, "ip", host)
+		for _, ip := range addresses {
+			target, _ := netip.ParseAddrPort(net.JoinHostPort(ip.Unmap().String(), port))
+			if guardian.SafeAddrPort(target) != nil {
+				return nil, fmt.Errorf("%w: it is not at a public address on port 443", errUnfit)
+			}
+			var conn net.Conn
+			if conn, err = network.Dial(ctx, "tcp", target.String()); err == nil {
+				return conn, nil
+			}
+		}
+		return nil, errors.Join(errors.New("no address answers"), err)
+	}
+	cache, _ := lru.New[string, document](maxDocuments) // It fails only for no size.
+	return &documents{cache: cache, now: now, client: &http.Client{
+		Timeout: fetchTimeout,
+		Transport: &http.Transport{
+			DialContext: dial, DisableKeepAlives: true, MaxResponseHeaderBytes: maxDocument,
+			TLSClientConfig: &tls.Config{RootCAs: network.Roots},
+		},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+}
+
+func (d *documents) cached(address string) (document, bool) {
+	known, ok := d.cache.Get(address)
+	return known, ok && d.now().Before(known.expires)
+}
+
+func (d *documents) fetch(ctx context.Context, address string) (document, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return document{}, errUnfit
+	}
+	request.Header.Set("Accept", "application/json")
+	response, err := d.client.Do(request)
+	if err != nil {
+		return document{}, errors.Unwrap(err)
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxDocument+1))
+	switch status := response.StatusCode; {
+	case err != nil:
+		return document{}, err
+	case status >= http.StatusInternalServerError || status == http.StatusTooManyRequests:
+		return document{}, fmt.Errorf("its host answered %d", status)
+	case status != http.StatusOK:
+		return document{}, fmt.Errorf("%w: its host answered %d", errUnfit, status)
+	case len(body) > maxDocument:
+		return document{}, fmt.Errorf("%w: it is over 32 KiB", errUnfit)
+	}
+	now := d.now()
+	fetched := document{body, now, now.Add(min(lifetime(response.Header, now), maxDocumentLife))}
+	d.cache.Add(address, fetched)
+	return fetched, nil
+}
+
+var maxAge = regexp.MustCompile(`(?:^|[ ,])max-age="?([0-9]{1,9})`)
+
+// lifetime is RFC 9111's freshness. A document that does not tell is not kept.
+func lifetime(header http.Header, now time.Time) time.Duration {
+	control := strings.ToLower(strings.Join(header.Values("Cache-Control"), ","))
+	if strings.Contains(control, "no-store") || strings.Contains(control, "no-cache") {
+		return 0
+	}
+	if match := maxAge.FindStringSubmatch(control); match != nil {
+		seconds, _ := strconv.Atoi(match[1])
+		age, _ := strconv.ParseUint(header.Get("Age"), 10, 31)
+		return time.Duration(seconds-int(age)) * time.Second
+	}
+	expires, err := http.ParseTime(header.Get("Expires"))
+	if err != nil {
+		return 0
+	}
+	return expires.Sub(now)
+}

@@ -1,0 +1,153 @@
+package authserver
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"restmcp/adapter/internal/idp"
+	"restmcp/adapter/internal/store"
+)
+
+// A leg is one trip to the provider. Its id is the state, and none of it comes from the app.
+type leg struct {
+	TransactionID string `json:"transaction_id"`
+	Verifier      string `json:"verifier"`
+	Nonce         string `json:"nonce"`
+}
+
+func (s *Server) providerLeg(state string, l leg) idp.Leg {
+	return idp.Leg{Redirect: s.URL("callback"), State: state, Verifier: l.Verifier, Nonce: l.Nonce, Scopes: s.settings.Provider.Scopes}
+}
+
+func (s *Server) leaveForProvider(c echo.Context, transactionID string) error {
+	if err := s.limit(c, "sign-in attempts", attemptsPerMinute, time.Minute); err != nil {
+		return err
+	}
+	state, l := secret(), leg{transactionID, secret(), secret()}
+	address, err := s.provider.AuthorizationURL(contextOf(c), s.providerLeg(state, l))
+	if err != nil {
+		return err
+	}
+	if err := s.legs.Insert(contextOf(c), state, "", l, s.Now().Add(transactionLife)); err != nil {
+		return err
+	}
+	return c.Redirect(http.StatusSeeOther, address)
+}
+
+// callback takes the browser back from the provider.
+func (s *Server) callback(c echo.Context) error {
+	query, err := parameters(c)
+	if err != nil {
+		return err
+	}
+	l, t, err := s.returning(c, query)
+	if err != nil {
+		return err
+	}
+	r := t.Request
+	if query.Get("error") == "access_denied" && r != nil {
+		return s.deny(c, l.TransactionID, r)
+	}
+	who, err := s.signInWithCode(c, l, query, r)
+	if refusal, ok := errors.AsType[*Refusal](err); ok {
+		return s.showProblem(c, &oauthError{refusal.Status, "access_denied", refusal.Message}, r)
+	} else if err != nil {
+		return err
+	}
+	if r != nil {
+		return s.allow(c, l.TransactionID, r, who)
+	}
+	if err := s.finish(c, l.TransactionID); err != nil {
+		return err
+	}
+	return s.openSession(c, who.subject)
+}
+
+// returning spends the state, but only in the browser that gave consent. Else a
+// link to the provider, passed on, would sign in whoever follows it.
+func (s *Server) returning(c echo.Context, query url.Values) (leg, transaction, error) {
+	ctx, state := contextOf(c), query.Get("state")
+	found, err := s.legs.Get(ctx, state)
+	var t transaction
+	if err == nil {
+		t, err = s.resume(c, found.Value.TransactionID)
+	}
+	if err == nil {
+		_, err = s.legs.Take(ctx, state)
+	}
+	if errors.Is(err, store.ErrNotFound) || s.provider == nil {
+		err = errLost
+	}
+	return found.Value, t, err
+}
+
+func (s *Server) signInWithCode(c echo.Context, l leg, query url.Values, r *request) (person, error) {
+	ctx := contextOf(c)
+	metadata, err := s.provider.Metadata(ctx)
+	if err != nil {
+		return person{}, err
+	}
+	if metadata.Issuer != "" && (query.Has("iss") || metadata.SendsIssuer) && query.Get("iss") != metadata.Issuer {
+		return person{}, s.providerRefusal("its answer names another issuer") // RFC 9207
+	}
+	if query.Has("error") || query.Get("code") == "" {
+		return person{}, s.providerRefusal(fmt.Sprintf("it sent no code, but the error %.40q", query.Get("error")))
+	}
+	token, err := s.provider.Redeem(ctx, s.providerLeg("", l), query.Get("code"))
+	var claims idp.Claims
+	if err == nil && metadata.Issuer != "" && slices.Contains(s.settings.Provider.Scopes, openIDScope) {
+		claims, err = s.idTokenClaims(c, token.ID, l.Nonce)
+	}
+	if invalid, ok := errors.AsType[*idp.Invalid](err); ok {
+		return person{}, s.providerRefusal("its code or ID token was not accepted: " + invalid.Reason)
+	} else if err != nil {
+		return person{}, err
+	}
+
+	who := person{claims: claims, credential: credential{Scopes: s.settings.Provider.Scopes}.renewed(token, s.Now())}
+	clientID := ""
+	if r != nil {
+		clientID = r.ClientID
+	}
+	who.subject, err = s.identify(c, Proof{Secret: token.Access, IsToken: true, Claims: claims}, clientID)
+	return who, err
+}
+
+// providerRefusal tells the operator why, and the person only that.
+func (s *Server) providerRefusal(cause string) *Refusal {
+	s.Log.Warn("a sign-in at the provider failed", "cause", cause)
+	return &Refusal{http.StatusBadRequest, "Signing in to " + s.Title + " did not succeed. Go back to the app and try again."}
+}
+
+func (s *Server) idTokenClaims(c echo.Context, raw, nonce string) (idp.Claims, error) {
+	token, err := idp.ParseJWT(raw)
+	if err != nil {
+		return nil, err
+	}
+	claims, err := s.provider.Verify(contextOf(c), token)
+	switch us := s.settings.Provider.ClientID; {
+	case err != nil:
+		return nil, err
+	case !slices.Contains(claims.Texts("aud"), us) || claims["azp"] != nil && claims.Text("azp") != us:
+		return nil, &idp.Invalid{Reason: "it is for another client"}
+	case claims.Text("nonce") != nonce || claims.Text("sub") == "":
+		return nil, &idp.Invalid{Reason: "it has another nonce, or no subject"}
+	}
+	for _, aboutTheToken := range []string{"aud", "azp", "exp", "iat", "nbf", "nonce", "at_hash", "c_hash", "jti"} {
+		delete(claims, aboutTheToken)
+	}
+	return claims, nil
+}
+
+// grantedScopes leaves out a scope of ours that was asked of the provider by the same name, and refused.
+func (s *Server) grantedScopes(r *request, from credential) []string {
+	return slices.DeleteFunc(slices.Clone(r.Scopes), func(scope string) bool {
+		return isAboutTools(scope) && slices.Contains(s.settings.Provider.Scopes, scope) && !slices.Contains(from.Scopes, scope)
+	})
+}

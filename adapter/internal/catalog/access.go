@@ -1,0 +1,95 @@
+package catalog
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"restmcp/policy"
+)
+
+// A scheme tells a client whether a tool needs a sign-in, and with which scopes.
+type scheme struct {
+	Type   string   `json:"type"`
+	Scopes []string `json:"scopes,omitzero"`
+}
+
+type definitionMeta struct {
+	SecuritySchemes []scheme `json:"securitySchemes"`
+}
+
+// withSchemes adds securitySchemes, in both places where clients look. scopes is nil without OAuth.
+func (d Definition) withSchemes(anonymous bool, scopes []string) Definition {
+	if scopes == nil {
+		return d
+	}
+	if anonymous {
+		d.SecuritySchemes = []scheme{{Type: "noauth"}}
+	}
+	d.SecuritySchemes = append(d.SecuritySchemes, scheme{"oauth2", scopes})
+	d.Meta = &definitionMeta{d.SecuritySchemes}
+	return d
+}
+
+// scopesWith returns what every token needs, and more. It is nil only without OAuth.
+func (b *builder) scopesWith(more []string) []string {
+	oauth := b.config.OAuth()
+	if oauth == nil {
+		return nil
+	}
+	scopes := []string{}
+	for _, scope := range slices.Concat(oauth.Scopes, more) {
+		if !slices.Contains(scopes, scope) {
+			scopes = append(scopes, scope)
+		}
+	}
+	return scopes
+}
+
+// noteAccess sums up who may call the catalog's tools.
+func (b *builder) noteAccess(catalog *Catalog) {
+	var scopes []string
+	origins := map[string]int{}
+	for _, t := range catalog.Tools {
+		scopes = append(scopes, t.Scopes...)
+		origins[t.Binding.Origin()]++
+		catalog.HasAnonymous = catalog.HasAnonymous || t.Anonymous
+	}
+	catalog.BaseScopes, catalog.Scopes = b.scopesWith(nil), b.scopesWith(scopes)
+	catalog.Origin = slices.MinFunc(slices.Collect(maps.Keys(origins)), func(a, b string) int { return cmp.Or(origins[b]-origins[a], cmp.Compare(a, b)) })
+}
+
+// Abilities says, for people, what the tools let a token with these scopes do.
+func (c *Catalog) Abilities(scopes []string) []string {
+	const examples = 3
+	var lines []string
+	for _, writes := range []bool{false, true} {
+		var titles []string
+		for _, t := range c.Tools {
+			if t.Writes == writes && !policy.Lacks(scopes, t.Scopes) {
+				titles = append(titles, strings.TrimSuffix(t.title, "."))
+			}
+		}
+		line := "Read your data"
+		if writes {
+			line = "Create, change or delete your data"
+		}
+		switch {
+		case len(titles) == 0:
+			continue
+		case c.IsSearch(): // Of so many, the first few would say nothing.
+			line += fmt.Sprintf(", in %d ways", len(titles))
+		case len(titles) > examples:
+			line += fmt.Sprintf(": %s; and %d more", strings.Join(titles[:examples], "; "), len(titles)-examples)
+		default:
+			line += ": " + strings.Join(titles, "; ")
+		}
+		lines = append(lines, line)
+	}
+	if lines == nil {
+		return []string{"Nothing yet. It will ask again when it needs more."}
+	}
+	return lines
+}

@@ -1,0 +1,136 @@
+package adapter
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"restmcp/adapter/internal/auth"
+	"restmcp/adapter/internal/authserver"
+	"restmcp/adapter/internal/idp"
+	"restmcp/adapter/internal/store"
+	"restmcp/policy"
+)
+
+// startOAuth sets up whichever of issuer and sign_in the config has.
+func (s *snapshot) startOAuth(ctx context.Context, options Options) error {
+	switch oauth := s.config.OAuth(); {
+	case oauth == nil:
+		return nil
+	case oauth.Issuer != nil:
+		issuer := auth.NewIssuer(s.config, s.logs.general, options.now)
+		s.checkToken, s.outsideServer = issuer.Check, issuer.Server
+		return s.awaitLater("auth.oauth.issuer.url", issuer.Ready(ctx))
+	}
+
+	if !options.DryRun {
+		var err error
+		if s.store, err = store.Open(ctx, store.Options{URL: s.config.Store.URL, Keys: s.config.Store.Keys, Now: options.now}); err != nil {
+			return err
+		}
+	}
+	s.signIn = authserver.New(authserver.Options{
+		Config: s.config, Name: s.catalog.Name, Title: s.title(), Scopes: s.catalog.Scopes, APIOrigin: s.catalog.Origin,
+		Can: s.catalog.Abilities, Identify: s.identifyPerson, Audit: s.logs.auditEvent,
+		Address: func(c echo.Context) string { return auth.Network(c.RealIP()) },
+		Log:     s.logs.general, Now: options.now, Network: options.network,
+	}, s.store)
+	s.checkToken = s.checkOwnToken
+	if unusable := s.signIn.UnusableRedirects(); unusable != nil {
+		return s.config.Problem("auth.oauth.sign_in.clients", fmt.Sprintf("no code may be sent to %q", unusable),
+			"use https or loopback http, not on your own hosts; list any other scheme in extra_redirects")
+	}
+	if s.outsideServer = s.signIn.Provider(); s.outsideServer != nil {
+		_, err := s.outsideServer.Metadata(ctx)
+		return s.awaitLater("auth.oauth.sign_in.provider.issuer", err)
+	}
+	return nil
+}
+
+// awaitLater lets the adapter start while an authorization server is down: it is
+// asked again when it is needed. One that answers wrongly is a mistake in the config.
+func (s *snapshot) awaitLater(key string, err error) error {
+	if errors.Is(err, idp.ErrUnreachable) {
+		s.warnings = append(s.warnings, s.config.Problem(key, err.Error(), "until it is up, whoever needs it gets 503").Error())
+	} else if err != nil {
+		return s.config.Problem(key, err.Error(), "give the issuer exactly as its metadata and tokens name it")
+	}
+	return nil
+}
+
+func (s *snapshot) title() string { return cmp.Or(s.catalog.Title, s.catalog.Name) }
+
+func (s *snapshot) resourceMetadata(c echo.Context) error {
+	links := s.config.Server.Links
+	return c.JSON(http.StatusOK, auth.ResourceMetadata{
+		Resource: s.config.Server.Endpoint(), Issuers: []string{s.issuerName()}, Scopes: s.catalog.Scopes, BearerMethods: []string{"header"},
+		Name: s.title(), Docs: links.Docs, Privacy: links.Privacy, Terms: links.Terms,
+	})
+}
+
+func (s *snapshot) issuerName() string {
+	if s.signIn != nil {
+		return s.signIn.Issuer()
+	}
+	return s.outsideServer.Name()
+}
+
+func (s *snapshot) checkOwnToken(ctx context.Context, token string) (*auth.Token, error) {
+	access, err := s.signIn.Check(ctx, token)
+	if err != nil {
+		return nil, err
+	}
+	return &auth.Token{
+		Subject: access.Subject, Client: access.ClientID, Scopes: access.Scopes, Claims: access.Claims,
+		HoldsKey: !access.IsToken, Source: access,
+	}, nil
+}
+
+// identifyPerson tells the built-in server who is signing in on its pages.
+func (s *snapshot) identifyPerson(c echo.Context, proof authserver.Proof) (subject string, err error) {
+	ctx, key := c.Request().Context(), auth.KeyBehind("", proof.Secret, proof.IsToken)
+	token := &auth.Token{Namespace: auth.ProviderUser, Claims: proof.Claims}
+	if !proof.IsToken {
+		if problem := s.gate.Vet(key); problem != "" {
+			return "", &authserver.Refusal{Status: http.StatusBadRequest, Message: problem}
+		}
+		token.Namespace = auth.APIUser
+	}
+
+	caller := policy.Caller{Claims: proof.Claims}
+	if s.identifier != nil {
+		caller, err = s.identifier.Refresh(ctx, auth.Inquiry{Key: key, Token: token})
+	} else {
+		caller.Subject, err = auth.SubjectOf(ctx, s.config.Auth, token.Namespace, proof.Claims)
+	}
+	switch _, rejected := errors.AsType[*auth.Rejection](err); {
+	case rejected && proof.IsToken:
+		return "", &authserver.Refusal{Status: http.StatusForbidden, Message: s.title() + " signed you in, but its API did not accept that."}
+	case rejected:
+		return "", &authserver.Refusal{Status: http.StatusBadRequest, Message: s.title() + " did not accept this key. Check that it is whole, and has not expired."}
+	case err == nil && !s.mayConnect(ctx, caller):
+		return caller.Subject, &authserver.Refusal{Status: http.StatusForbidden, Message: "Your account may not connect apps to " + s.title() + "."}
+	default:
+		return caller.Subject, err
+	}
+}
+
+// sweep tidies the store now and then, until ctx ends.
+func (s *snapshot) sweep(ctx context.Context) {
+	const interval = time.Minute
+	for ticks := time.Tick(interval); ; {
+		if err := s.store.Sweep(ctx); err != nil && ctx.Err() == nil {
+			s.logs.general.Warn("the store could not be swept", "cause", err.Error())
+		}
+		select {
+		case <-ticks:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
