@@ -66,7 +66,7 @@ func (c *trial) explainForm(fault *openapi3filter.RequestError) (reason string) 
 	if errors.Is(fault.Err, openapi3filter.ErrInvalidRequired) && c.body != nil && !holdsScalar(c.body) {
 		return "form: an empty object has no spelling"
 	}
-	causes, _ := fault.Err.(openapi3.MultiError)
+	causes, _ := errors.AsType[openapi3.MultiError](fault.Err)
 	if causes == nil {
 		causes = []error{fault.Err}
 	}

@@ -63,6 +63,8 @@ func TestUnusableDescriptions(t *testing.T) {
 		"{\n\"openapi\": \"3.0.0\",\n}":        "not valid JSON",
 		"openapi: 3.0.0\ninfo: caf\xe9":        "save it as UTF-8",
 		`{"message": "Not Found"}`:             "not an OpenAPI description",
+		"openapi: 3.0.0\ninfo:\n\ttitle: a":    `line 3: not valid YAML: found character that cannot start any token; the line starts "\ttitle: a"`,
+		"// Ours\n{}":                          "no comments",
 		"swagger: '1.2'":                       "convert it",
 		"openapi: 3.1.0\nwebhooks: {a: {}}":    "no operations",
 		notesAPI + "---\nopenapi: 3.0.0":       "a second YAML document",
@@ -124,6 +126,19 @@ func TestDescriptionAtAURL(t *testing.T) {
 	_, err := tryStart(t, setup{API: api, Config: `api: {openapi: 'API_URL/docs/swagger.json?token=s3cret'}`})
 	contains(t, fmt.Sprint(err), "403", "api.openapi_headers")
 	lacks(t, fmt.Sprint(err), "s3cret")
+}
+
+func TestRedirectOfTheDescriptionMovesNoKey(t *testing.T) {
+	t.Parallel()
+	elsewhere := start(t, setup{Description: notesAPI, API: replyJSON(200, notesAPI)})
+	r := start(t, setup{
+		Config: `api: {openapi: 'API_URL/spec', base_url: "", openapi_headers: {X-Docs: pass}}`,
+		API: func(w http.ResponseWriter, r *http.Request) {
+			http.Redirect(w, r, elsewhere.API.URL+"/spec", http.StatusFound)
+		},
+	})
+	equal(t, "headers elsewhere", elsewhere.Only().Header.Get("X-Docs"), "")
+	equal(t, "where calls go", strings.Join(r.Adapter.Summary().Origins, " "), r.API.URL)
 }
 
 func TestChoiceOfServer(t *testing.T) {

@@ -103,7 +103,7 @@ func (op *Operation) Bind(options Options) (*Binding, error) {
 	if err := b.bindParameters(op, t, withheld); err != nil {
 		return nil, err
 	}
-	b.bindBody(op)
+	b.bindBody(op, withheld)
 	nameArguments(b.arguments)
 	for i, a := range b.arguments {
 		a.index, a.validator = i, schema.NewValidator(a.schema)

@@ -21,9 +21,13 @@ type bodyPlan struct {
 	spread bool
 	extra  *argument         // stands for undeclared properties, if they are declared welcome
 	whole  *schema.Validator // for what no single property can break
+	// withheld are the fields, by fold, that a server could take for the key in the query.
+	withheld []string
+	// narrowing has the schemas of rules, by the skeleton of their key, for members of the argument "body".
+	narrowing map[string]*schema.Validator
 }
 
-func (b *Binding) bindBody(op *Operation) {
+func (b *Binding) bindBody(op *Operation, withheld []Credential) {
 	if op.model.RequestBody == nil {
 		return
 	}
@@ -38,6 +42,11 @@ func (b *Binding) bindBody(op *Operation) {
 		mergePatch: strings.HasSuffix(name, "merge-patch+json"),
 	}
 	b.body.adapt(written, media)
+	for _, place := range withheld {
+		if place.In == inQuery && b.body.IsForm() {
+			b.body.withheld = append(b.body.withheld, fold(place.Name))
+		}
+	}
 
 	isParameter := func(p schema.Property) bool {
 		return !p.Schema.ReadOnly && slices.ContainsFunc(b.arguments, func(a *argument) bool { return a.wireName == p.Name })
@@ -111,7 +120,7 @@ func (b *Binding) spreadBody() {
 	s := b.body.schema
 	b.body.spread = true
 	for _, p := range s.Properties {
-		if !p.Schema.ReadOnly {
+		if !p.Schema.ReadOnly && !slices.Contains(b.body.withheld, fold(p.Name)) {
 			b.arguments = append(b.arguments, &argument{
 				in: inProperty, wireName: p.Name, required: slices.Contains(s.Required, p.Name), schema: p.Schema,
 			})

@@ -83,6 +83,10 @@ func (c *check) refuseControl(a *argument, text string) {
 }
 
 func (c *check) pairs(a *argument, value *tree.Value) []encode.Pair {
+	if err := encode.CheckPairs(value); err != nil {
+		c.fail(a.name, err.Error())
+		return nil
+	}
 	pairs := a.style.Pairs(a.wireName, value)
 	for _, pair := range pairs {
 		if err := c.binding.reserved.vet(a.wireName, pair.Name); err != nil {
@@ -141,7 +145,7 @@ func (c *check) guardRoute(path string) {
 	}
 	var names []string
 	for _, a := range plan.variables {
-		if a.isVisible() {
+		if a.isVisible() || a.rule.Supplied {
 			names = append(names, a.name)
 		}
 	}
@@ -162,7 +166,7 @@ func (c *check) encodeBody(call *Call) {
 		value = tree.NewObject(c.properties...)
 	case owner != nil && c.values[owner.index] != nil:
 		value = c.values[owner.index]
-		c.guardMembers(owner, value)
+		c.guardBody(owner, value)
 	default:
 		return
 	}
@@ -181,24 +185,5 @@ func (c *check) encodeBody(call *Call) {
 	call.body = data
 	if b.header["Content-Type"] == nil || b.body.Format == encode.Multipart {
 		call.header["Content-Type"] = []string{contentType}
-	}
-}
-
-// guardMembers keeps the argument "body" from overriding what a rule has taken
-// from callers. A member may only repeat the rule's value.
-func (c *check) guardMembers(owner *argument, body *tree.Value) {
-	b := c.binding
-	if !owner.isVisible() || b.reserved.controlled == nil {
-		return
-	}
-	for _, m := range body.Members() {
-		root, _, _ := strings.Cut(m.Name, "[")
-		repeatsRule := func(a *argument) bool {
-			value := c.values[a.index]
-			return !a.isVisible() && a.wireName == m.Name && value != nil && value.JSON() == m.Value.JSON()
-		}
-		if (b.reserved.controlled[skeleton(m.Name)] || b.reserved.controlled[skeleton(root)]) && !slices.ContainsFunc(b.arguments, repeatsRule) {
-			c.fail(owner.name+"."+m.Name, errReserved.Error())
-		}
 	}
 }

@@ -60,6 +60,12 @@ func (r *reservedNames) vet(owner, name string) error {
 		return errReserved
 	}
 	if owner != "" && strings.HasPrefix(name, owner+"[") {
+		// filter[org][0] counts as filter[org].
+		for i := len(owner); i < len(name) && i <= 2*maxArgumentName && r.ruled != nil; i++ {
+			if name[i] == ']' && skeleton(name[:i]) != skeleton(owner) && r.ruled[skeleton(name[:i])] {
+				return errReserved
+			}
+		}
 		return nil
 	}
 	root, _, _ := strings.Cut(name, "[")

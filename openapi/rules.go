@@ -74,7 +74,7 @@ func (b *Binding) applyRules(op *Operation, rules map[string]Rule) error {
 		}
 		b.visible[a.name] = a
 	}
-	return nil
+	return b.applyRulesInBody(op, rules)
 }
 
 func (b *Binding) applyRule(op *Operation, a *argument) error {
@@ -129,7 +129,7 @@ func narrow(op *Operation, a *argument) error {
 	if err != nil {
 		return err
 	}
-	a.schema = op.description.schemas.Narrow(a.schema, by)
+	a.schema = op.description.schemas.Narrow(a.schema, by).LimitedTo(by)
 	// Without the type, a list would slip past maxLength wherever validation is off.
 	a.rule.narrowing = []*schema.Validator{schema.NewValidator(&schema.Schema{Types: a.schema.Types}), strict}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"go.yaml.in/yaml/v4"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -27,19 +28,33 @@ func (d *Document) parse(name string, data []byte) (*tree.Value, error) {
 	case start[0] == '<':
 		return nil, errors.New("it is an HTML or XML page, not JSON or YAML; " +
 			"give the description that the page shows, often /openapi.json or /swagger.json")
-	case start[0] == '{' && !strings.HasSuffix(name, ".yaml") && !strings.HasSuffix(name, ".yml"):
+	case (start[0] == '{' || start[0] == '/') && !strings.HasSuffix(name, ".yaml") && !strings.HasSuffix(name, ".yml"):
 		value, err := tree.ParseLooseJSON(data, repeated)
 		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 			line := 1 + bytes.Count(data[:min(int(syntax.ByteOffset), len(data))], []byte("\n"))
-			return nil, fmt.Errorf("line %d: not valid JSON: %w", line, syntax.Err)
+			return nil, fmt.Errorf("line %d: not valid JSON, which has no comments or trailing commas: %w", line, syntax.Err)
 		}
 		return value, err
 	default:
 		if value, err := tree.ParseYAML(data, repeated); err == nil {
 			return value, nil
 		}
-		return tree.ParseYAML(mendYAML(data), repeated)
+		value, err := tree.ParseYAML(mendYAML(data), repeated)
+		if syntax, ok := errors.AsType[*yaml.LoadError](err); ok {
+			return nil, fmt.Errorf("line %d: not valid YAML: %s; the line starts %+.40q", syntax.Mark.Line, syntax.Message, lineOf(data, syntax.Mark.Line))
+		}
+		return value, err
 	}
+}
+
+// lineOf is quoted in errors, as the cause is often a tab or another character that an editor hides.
+func lineOf(data []byte, number int) []byte {
+	for line := range bytes.Lines(data) {
+		if number--; number <= 0 {
+			return bytes.TrimRight(line, "\r\n")
+		}
+	}
+	return nil
 }
 
 // checkVersion refuses a file that is no description of a version we read.

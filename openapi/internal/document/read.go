@@ -53,16 +53,16 @@ func (r *reader) readRoot(ctx context.Context) ([]byte, error) {
 	if !r.isRemote() {
 		return r.drain(os.Open(localPath(r.root)))
 	}
-	response, err := r.get(ctx, r.root, true)
+	data, final, err := r.get(ctx, r.root, true)
 	if err != nil {
 		return nil, err
 	}
-	// A move within the host, as from http to https, moves the description. A
-	// move to another host does not, or callers' keys would follow it there.
-	if final := response.Request.URL; final.Hostname() == r.root.Hostname() && (final.Scheme == "https" || r.root.Scheme == "http") {
+	// A move within the origin, or up to https, moves the description. Any other
+	// does not, or callers' keys would follow it there.
+	if sameOrigin(final, r.root) || final.Scheme == "https" && r.root.Port() == "" && strings.EqualFold(final.Host, r.root.Host) {
 		r.root = final
 	}
-	return r.drain(response.Body, nil)
+	return data, nil
 }
 
 // readOther reads a file that the description refers to.
@@ -71,11 +71,8 @@ func (r *reader) readOther(ctx context.Context, location *url.URL) ([]byte, erro
 		if !sameOrigin(location, r.root) {
 			return nil, errors.New("it is outside the description's origin; serve it from there or bundle the description")
 		}
-		response, err := r.get(ctx, location, false)
-		if err != nil {
-			return nil, err
-		}
-		return r.drain(response.Body, nil)
+		data, _, err := r.get(ctx, location, false)
+		return data, err
 	}
 	folder := filepath.Dir(localPath(r.root))
 	name, err := filepath.Rel(folder, localPath(location))
@@ -85,10 +82,11 @@ func (r *reader) readOther(ctx context.Context, location *url.URL) ([]byte, erro
 	return r.drain(os.OpenInRoot(folder, name))
 }
 
-func (r *reader) get(ctx context.Context, location *url.URL, mayLeave bool) (*http.Response, error) {
+// get returns a file, and where it was after any redirects.
+func (r *reader) get(ctx context.Context, location *url.URL, mayLeave bool) ([]byte, *url.URL, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, location.String(), nil)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	request.Header.Set("Accept", "application/json, application/yaml, */*;q=0.5")
 	for name, values := range r.header {
@@ -111,16 +109,18 @@ func (r *reader) get(ctx context.Context, location *url.URL, mayLeave bool) (*ht
 	}}
 	response, err := client.Do(request)
 	if err != nil {
-		return nil, errors.Unwrap(err)
+		return nil, nil, errors.Unwrap(err)
 	}
-	if response.StatusCode == http.StatusOK {
-		return response, nil
+	defer response.Body.Close()
+	switch response.StatusCode {
+	case http.StatusOK:
+		data, err := r.drain(response.Body, nil)
+		return data, response.Request.URL, err
+	case http.StatusUnauthorized, http.StatusForbidden:
+		return nil, nil, fmt.Errorf("the server answered %s; give it a credential in api.openapi_headers", response.Status)
+	default:
+		return nil, nil, fmt.Errorf("the server answered %s; check the URL", response.Status)
 	}
-	_ = response.Body.Close()
-	if response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden {
-		return nil, fmt.Errorf("the server answered %s; give it a credential in api.openapi_headers", response.Status)
-	}
-	return nil, fmt.Errorf("the server answered %s; check the URL", response.Status)
 }
 
 // drain reads and closes a file that was just opened, and counts it against the limits.

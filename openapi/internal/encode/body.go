@@ -35,9 +35,17 @@ func (e *FieldError) Error() string { return e.Field + ": " + e.Err.Error() }
 // A Guard vets each name that the property field puts into a form.
 type Guard func(field, name string) error
 
+// IsForm reports whether the body is named fields, which many servers mix with the query.
+func (b *Body) IsForm() bool { return b.Format == Form || b.Format == Multipart }
+
 // Encode returns the bytes of the body and its Content-Type.
 func (b *Body) Encode(value *tree.Value, guard Guard) (data []byte, contentType string, err error) {
 	isObject := value.Kind() == tree.Object
+	if b.IsForm() {
+		if err := CheckPairs(value); err != nil {
+			return nil, "", err
+		}
+	}
 	switch {
 	case b.Format == JSON:
 		return value.AppendJSON(nil), b.MediaType, nil

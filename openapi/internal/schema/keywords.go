@@ -155,3 +155,21 @@ func (s *Schema) tighten(bound Bound, size float64) {
 		s.Bounds[i] = bound
 	}
 }
+
+// LimitedTo returns s with only those of its types that the bounds and pattern
+// in by are about, if it has any. Else "1000" would pass a maximum of 10.
+func (s *Schema) LimitedTo(by *tree.Value) *Schema {
+	var about Types
+	for _, m := range by.Members() {
+		about |= boundTypes[m.Name]
+		if m.Name == "pattern" {
+			about |= String
+		}
+	}
+	if about == 0 || by.Get("type") != nil {
+		return s
+	}
+	limited := *s
+	limited.Types = s.Types.narrow(about) | s.Types&Null
+	return &limited
+}
