@@ -40,7 +40,7 @@ func ListGrants(ctx context.Context, c *config.Config, filter GrantFilter) ([]Gr
 // RevokeGrants ends the matching grants, on every replica at once, and returns those it ended.
 func RevokeGrants(ctx context.Context, c *config.Config, filter GrantFilter, options Options) ([]Grant, error) {
 	if filter == (GrantFilter{}) {
-		return nil, errors.New("say whose grants to revoke: give a subject, a client or both")
+		return nil, errors.New("say whose grants to revoke: give --subject, --client or both")
 	}
 	logs := newLogs(c.Log, options.Logger)
 	return eachGrant(ctx, c, filter, func(records *store.Store, connection authserver.Connection) error {

@@ -44,7 +44,6 @@ func newGrantsCommand() *cobra.Command {
 		return printGrants(cmd.OutOrStdout(), grants, " revoked")
 	}
 	cmd.AddCommand(list, revoke)
-	revoke.MarkFlagsOneRequired("subject", "client")
 	return cmd
 }
 

@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"io"
 	"net/http"
+	"net/http/cookiejar"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -97,6 +99,31 @@ func TestDemo(t *testing.T) {
 	}
 }
 
+func TestDemoSignIn(t *testing.T) {
+	t.Parallel()
+	start := startCommand(t, `open this in a browser: (\S+)`, "demo", "--oauth")[1]
+	jar, _ := cookiejar.New(nil)
+	browser := &http.Client{Jar: jar}
+	read := func(response *http.Response, err error) (*url.URL, string) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer response.Body.Close()
+		page, _ := io.ReadAll(response.Body)
+		return response.Request.URL, string(page)
+	}
+	at, consent := read(browser.Get(start)) //nolint:bodyclose // read closes it.
+	form := url.Values{
+		"transaction": regexp.MustCompile(`name="transaction" value="(.*?)"`).FindStringSubmatch(consent)[1:],
+		"api_key":     {demo.ReadOnlyKey}, "decision": {"allow"},
+	}
+	request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, "http://"+at.Host+at.Path, strings.NewReader(form.Encode()))
+	request.Header = http.Header{"Origin": {"http://" + at.Host}, "Content-Type": {"application/x-www-form-urlencoded"}}
+	if _, end := read(browser.Do(request)); !strings.Contains(end, "visitor") { //nolint:bodyclose // read closes it.
+		t.Errorf("the assistant shows %s", end)
+	}
+}
+
 func TestServe(t *testing.T) {
 	t.Parallel()
 	snippet := startCommand(t, `"mcpServers": \{"tea-shop": \{"url": "(\S+)", "headers": \{"Authorization": "Bearer \$\{env:API_KEY\}"`,
@@ -110,6 +137,7 @@ func TestServe(t *testing.T) {
 func TestExamplesInTheDocs(t *testing.T) {
 	t.Parallel()
 	pages, _ := filepath.Glob("../../docs/*.md")
+	outsideHost := regexp.MustCompile(`(\b(?:url|issuer): )https://[a-z.]+`) // An issuer is asked at start.
 	checked := 0
 	for _, page := range append(pages, "../../README.md") {
 		text, err := os.ReadFile(page)
@@ -118,10 +146,11 @@ func TestExamplesInTheDocs(t *testing.T) {
 		}
 		for _, block := range regexp.MustCompile("(?s)```yaml\n(# config.yaml\n.*?)```").FindAllSubmatch(text, -1) {
 			path := filepath.Join(t.TempDir(), "config.yaml")
-			if err := os.WriteFile(path, block[1], 0o600); err != nil {
+			if err := os.WriteFile(path, outsideHost.ReplaceAll(block[1], []byte("${1}http://127.0.0.1:1")), 0o600); err != nil {
 				t.Fatal(err)
 			}
 			check := exec.Command("restmcp", "check", "--config", path, "--openapi", "../internal/demo/openapi.yaml", "--base-url", "http://127.0.0.1:1")
+			check.Env = append(os.Environ(), "CLIENT_SECRET=example", "DATABASE_PASSWORD=example", "STORE_KEY="+strings.Repeat("A", 43)+"=")
 			if out, err := check.CombinedOutput(); err != nil {
 				t.Errorf("%s: %s", page, out)
 			}
