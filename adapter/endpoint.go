@@ -52,6 +52,12 @@ func (x *exchange) refuse(w http.ResponseWriter, refusal *mcp.Error) {
 	} else {
 		x.wire.WriteError(w, &x.request, refusal)
 	}
+	// Many clients write all of a body before they read, and would see a broken
+	// pipe in place of the 413. So one that is not far too large is read to its end.
+	if refusal.Status == http.StatusRequestEntityTooLarge && http.NewResponseController(w).Flush() == nil {
+		const atMost = 64 << 20
+		_, _ = io.CopyN(io.Discard, x.http.Body, atMost)
+	}
 }
 
 func (a *Adapter) answer(w http.ResponseWriter, x *exchange) *mcp.Error {

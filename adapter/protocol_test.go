@@ -1,9 +1,12 @@
 package adapter_test
 
 import (
+	"bufio"
+	"bytes"
 	"cmp"
 	"encoding/base64"
 	"fmt"
+	"net"
 	"net/http"
 	"strings"
 	"testing"
@@ -128,6 +131,22 @@ func TestProtocol(t *testing.T) {
 			equal(t, "status afterwards", r.Send(http.MethodGet, strings.TrimSuffix(r.URL, "/mcp")+"/healthz", "").Status, 200)
 		})
 	}
+}
+
+func TestClientThatWritesBeforeItReadsSeesThe413(t *testing.T) {
+	t.Parallel()
+	r := start(t, setup{Description: notesAPI})
+	conn, err := net.Dial("tcp", r.Config.Server.Listen)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	request, _ := http.NewRequest(http.MethodPost, r.URL, bytes.NewReader(make([]byte, 40<<20)))
+	if err := request.Write(conn); err != nil {
+		t.Fatal(err)
+	}
+	status, _ := bufio.NewReader(conn).ReadString('\n')
+	contains(t, status, "413")
 }
 
 func TestMethodsAndPaths(t *testing.T) {
