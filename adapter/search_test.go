@@ -90,7 +90,7 @@ type searchCase struct {
 
 func TestSearchFindsTheRightTool(t *testing.T) {
 	t.Parallel()
-	for file, percent := range map[string]int{"search.json": 80, "search-other-apis.json": 75} {
+	for file, percent := range map[string]int{"search.json": 80, "search-other-apis.json": 75, "search-held-out.json": 75} {
 		t.Run(file, func(t *testing.T) {
 			var cases []searchCase
 			if data, err := os.ReadFile("../testdata/" + file); err != nil || json.Unmarshal(data, &cases) != nil {
