@@ -25,6 +25,7 @@ var (
 
 	pages = template.Must(template.New("").Funcs(template.FuncMap{
 		"initial": initial,
+		"lines":   func(text string) []string { return strings.Split(strings.TrimSpace(text), "\n") },
 		"day":     func(t time.Time) string { return t.UTC().Format("2 Jan 2006") },
 	}).ParseFS(pageFiles, "pages/*.html"))
 

@@ -62,6 +62,7 @@ func (b *builder) noteAccess(catalog *Catalog) {
 }
 
 // Abilities says, for people, what the tools let a token with these scopes do.
+// A second line of an entry gives examples.
 func (c *Catalog) Abilities(scopes []string) []string {
 	const examples = 3
 	var lines []string
@@ -80,11 +81,11 @@ func (c *Catalog) Abilities(scopes []string) []string {
 		case len(titles) == 0:
 			continue
 		case c.IsSearch(): // Of so many, the first few would say nothing.
-			line += fmt.Sprintf(", in %d ways", len(titles))
+			line += fmt.Sprintf("\nThrough %d tools", len(titles))
 		case len(titles) > examples:
-			line += fmt.Sprintf(": %s; and %d more", strings.Join(titles[:examples], "; "), len(titles)-examples)
+			line += fmt.Sprintf("\n%s; and %d more", strings.Join(titles[:examples], "; "), len(titles)-examples)
 		default:
-			line += ": " + strings.Join(titles, "; ")
+			line += "\n" + strings.Join(titles, "; ")
 		}
 		lines = append(lines, line)
 	}
