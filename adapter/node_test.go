@@ -11,6 +11,9 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
+
+	"restmcp/adapter"
 )
 
 // A nodeFolder is a copy of testdata/node with the packages of its package.json beside it.
@@ -29,14 +32,20 @@ func newNodeFolder(t *testing.T) nodeFolder {
 	return nodeFolder(folder)
 }
 
+func (folder nodeFolder) command(t *testing.T, arguments ...string) *exec.Cmd {
+	command := exec.CommandContext(t.Context(), "node", arguments...)
+	command.Dir = string(folder)
+	// The Inspector keeps state under HOME.
+	command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + string(folder)}
+	return command
+}
+
 // run returns the output of a script that has to succeed.
 func (folder nodeFolder) run(t *testing.T, arguments ...string) string {
 	t.Helper()
 	var stdout, stderr strings.Builder
-	command := exec.CommandContext(t.Context(), "node", arguments...)
-	command.Dir, command.Stdout, command.Stderr = string(folder), &stdout, &stderr
-	// The Inspector keeps state under HOME.
-	command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + string(folder)}
+	command := folder.command(t, arguments...)
+	command.Stdout, command.Stderr = &stdout, &stderr
 	if err := command.Run(); err != nil {
 		t.Fatalf("%s: %v\n%s\n%s", command, err, &stdout, &stderr)
 	}
@@ -155,6 +164,29 @@ func TestNodeAcceptsCorpusLists(t *testing.T) {
 			r := start(t, setup{Config: fmt.Sprintf("api: {openapi: %q}\ntools: {mode: list}", entry.unpack(t))})
 			accepted := node.run(t, "accept-list.mjs", r.URL)
 			equal(t, "tools accepted", accepted, strconv.Itoa(len(strings.Fields(r.Names()))))
+		})
+	}
+}
+
+func TestNodeClientsSignIn(t *testing.T) {
+	node := newNodeFolder(t)
+	for _, version := range []string{"v1", "v2"} {
+		t.Run(version, func(t *testing.T) {
+			var now clock
+			r := start(t, setup{
+				Description: accountAPI, Config: withSignIn("with: api_key"), Options: adapter.Options{}.WithClock(now.Now),
+				API: func(w http.ResponseWriter, request *http.Request) {
+					if request.URL.Path == "/things" {
+						now.Advance(2 * time.Hour) // The access token expires before the next call.
+					}
+					whoAmI(w, request)
+				},
+			})
+			equal(t, "OAuth requests and results", node.run(t, "sign-in.mjs", r.URL, version, "key-of-writer"), `201 /oauth/register
+200 authorization_code
+{"id":"writer"}
+200 refresh_token
+{"id":"writer"}`)
 		})
 	}
 }
