@@ -141,6 +141,9 @@ func (a *Adapter) Close() error {
 	a.stop()
 	a.background.Wait()
 	s := a.state
+	if s.signIn != nil {
+		s.signIn.Drain()
+	}
 	s.api.Close()
 	if s.outsideServer != nil {
 		s.outsideServer.Close()

@@ -16,6 +16,9 @@ import (
 
 // authenticate finds out who is calling, and whether they may.
 func (x *exchange) authenticate() *mcp.Error {
+	if err := x.ready(x.http.Context()); err != nil {
+		return x.refusalFor(err)
+	}
 	var problem string
 	if x.shown, problem = x.gate.Read(x.http.Header); problem != "" {
 		return x.unauthorized(problem)
@@ -71,7 +74,7 @@ func (x *exchange) authenticateKey(ctx context.Context) (err error) {
 }
 
 func (x *exchange) authenticateToken(ctx context.Context) (err error) {
-	if x.token, err = x.checkToken(ctx, x.shown.Token); err != nil {
+	if x.token, err = x.checkToken(ctx, x.shown.Token, x.address()); err != nil {
 		return err
 	}
 	x.caller = policy.Caller{Subject: x.token.Subject, Claims: x.token.Claims}
@@ -90,7 +93,15 @@ func (x *exchange) authenticateToken(ctx context.Context) (err error) {
 	}
 	caller, err := x.identifier.Identify(ctx, x.inquiry())
 	if isCondemned(err) {
-		caller, err = x.recheck(ctx, err)
+		if x.token.CanRenew() {
+			if err = x.renew(ctx); err != nil {
+				return err
+			}
+		}
+		caller, err = x.askAgain(ctx, err)
+	}
+	if rejection, ok := errors.AsType[*auth.Rejection](err); err == nil || ok && rejection.Unsure {
+		x.token.Doubt(ctx, ok)
 	}
 	if err == nil {
 		x.caller = caller
@@ -106,24 +117,24 @@ func (x *exchange) useCredential(credential string, err error) error {
 	return err
 }
 
-// isCondemned reports whether identify's error is a verdict on the credential
-// itself. A 403 may be about something else, such as a rate limit.
+// isCondemned reports whether identify's error is a sure verdict on the credential.
 func isCondemned(err error) bool {
 	rejection, ok := errors.AsType[*auth.Rejection](err)
-	return ok && !rejection.Forbidden
+	return ok && !rejection.Unsure
 }
 
-// recheck follows a 401 from the API: it renews the credential if it can, and asks
-// identify afresh. A credential that is still rejected ends its grant. rejection is
-// identify's, or nil if the 401 was a tool's.
-func (x *exchange) recheck(ctx context.Context, rejection error) (caller policy.Caller, err error) {
-	err = rejection
-	if x.token != nil && x.token.CanRenew() {
-		if err = x.useCredential(x.token.Renew(ctx)); err != nil {
-			return caller, err
-		}
+// renew replaces a credential that the API has refused, if that can be done.
+func (x *exchange) renew(ctx context.Context) error {
+	if x.token == nil || !x.token.CanRenew() {
+		return nil
 	}
-	if err == nil && x.identifier != nil {
+	return x.useCredential(x.token.Renew(ctx))
+}
+
+// askAgain asks identify afresh, unless there is a rejection that stands already.
+// A credential that is rejected for sure ends its grant.
+func (x *exchange) askAgain(ctx context.Context, standing error) (caller policy.Caller, err error) {
+	if err = standing; err == nil && x.identifier != nil {
 		caller, err = x.identifier.Refresh(ctx, x.inquiry())
 	}
 	if x.token != nil && isCondemned(err) {
@@ -143,10 +154,10 @@ func (x *exchange) afterUnauthorized(ctx context.Context, message string) *mcp.E
 	if x.identifier == nil && (x.token == nil || !x.token.CanRenew()) {
 		certain = rejection
 	}
-	_, err := x.recheck(ctx, certain)
-	if _, invalid := errors.AsType[*idp.Invalid](err); invalid {
+	if err := x.renew(ctx); err != nil {
 		return x.refusalFor(err)
 	}
+	_, err := x.askAgain(ctx, certain)
 	if isCondemned(err) || err == nil && x.identifier == nil {
 		return x.refusalFor(rejection)
 	}

@@ -73,6 +73,9 @@ func eachGrant(ctx context.Context, c *config.Config, filter GrantFilter, do fun
 		if err := do(records, connection); err != nil {
 			return grants, err
 		}
+		if connection.IsPending {
+			continue
+		}
 		grants = append(grants, Grant{connection.Subject, connection.ClientID, connection.ClientName, connection.Scopes, connection.Created, connection.LastUsed})
 	}
 	return grants, nil

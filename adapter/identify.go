@@ -24,9 +24,10 @@ func (x *exchange) inquiry() auth.Inquiry {
 func (s *snapshot) askIdentity(ctx context.Context, inquiry auth.Inquiry, arguments []byte) (map[string]any, error) {
 	tool := s.catalog.Identify
 	call, err := tool.Binding.Prepare(arguments, nil)
-	if err != nil {
-		// The arguments come from the key, so it is the key that does not fit.
-		return nil, &auth.Rejection{Message: err.Error()}
+	if err != nil && inquiry.Token != nil && inquiry.Token.Source != nil {
+		return nil, fmt.Errorf("auth.identify.arguments do not fit: %w", err) // They did when the grant was made.
+	} else if err != nil {
+		return nil, &auth.Rejection{Message: err.Error(), Unsure: true} // They come from the key.
 	}
 	ctx, cancel := context.WithTimeout(ctx, tool.Timeout)
 	defer cancel()
@@ -40,7 +41,7 @@ func (s *snapshot) askIdentity(ctx context.Context, inquiry auth.Inquiry, argume
 	succeeded := reply.Status < http.StatusMultipleChoices
 	switch {
 	case reply.Status == http.StatusUnauthorized, reply.Status == http.StatusForbidden, succeeded && s.api.IsError(ctx, reply):
-		return nil, &auth.Rejection{Message: s.api.Message(ctx, reply), Forbidden: reply.Status == http.StatusForbidden}
+		return nil, &auth.Rejection{Message: s.api.Message(ctx, reply), Unsure: reply.Status != http.StatusUnauthorized}
 	case !succeeded:
 		return nil, fmt.Errorf("%s answered %d", tool.Name, reply.Status)
 	case reply.Size() > maxClaims:

@@ -63,6 +63,15 @@ func (s *snapshot) awaitLater(key string, err error) error {
 	return nil
 }
 
+// ready fails while an outside issuer has never answered: no caller could be checked.
+func (s *snapshot) ready(ctx context.Context) error {
+	if s.signIn != nil || s.outsideServer == nil {
+		return nil
+	}
+	_, err := s.outsideServer.Metadata(ctx)
+	return err
+}
+
 func (s *snapshot) title() string { return cmp.Or(s.catalog.Title, s.catalog.Name) }
 
 func (s *snapshot) resourceMetadata(c echo.Context) error {
@@ -80,7 +89,7 @@ func (s *snapshot) issuerName() string {
 	return s.outsideServer.Name()
 }
 
-func (s *snapshot) checkOwnToken(ctx context.Context, token string) (*auth.Token, error) {
+func (s *snapshot) checkOwnToken(ctx context.Context, token, _ string) (*auth.Token, error) {
 	access, err := s.signIn.Check(ctx, token)
 	if err != nil {
 		return nil, err
@@ -113,7 +122,7 @@ func (s *snapshot) identifyPerson(c echo.Context, proof authserver.Proof) (subje
 		return "", &authserver.Refusal{Status: http.StatusForbidden, Message: s.title() + " signed you in, but its API did not accept that."}
 	case rejected:
 		return "", &authserver.Refusal{Status: http.StatusBadRequest, Message: s.title() + " did not accept this key. Check that it is whole, and has not expired."}
-	case err == nil && !s.mayConnect(ctx, caller):
+	case err == nil && proof.ForApp && !s.mayConnect(ctx, caller):
 		return caller.Subject, &authserver.Refusal{Status: http.StatusForbidden, Message: "Your account may not connect apps to " + s.title() + "."}
 	default:
 		return caller.Subject, err

@@ -30,9 +30,14 @@ func (a *Adapter) newRouter(server config.Server) *echo.Echo {
 		router.Any(spelling, a.serveEndpoint)
 		router.RouteNotFound(spelling, a.serveEndpoint) // methods that Echo does not know
 	}
-	for _, check := range []string{"/healthz", "/readyz"} {
-		router.Match([]string{http.MethodGet, http.MethodHead}, check, func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
-	}
+	probe := []string{http.MethodGet, http.MethodHead}
+	router.Match(probe, "/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
+	router.Match(probe, "/readyz", func(c echo.Context) error {
+		if a.state.ready(c.Request().Context()) != nil {
+			return c.String(http.StatusServiceUnavailable, "the issuer has not answered yet\n")
+		}
+		return c.String(http.StatusOK, "ok\n")
+	})
 	for _, route := range a.state.oauthRoutes() {
 		handler := a.state.guarded(route)
 		router.Add(route.Method, route.Path, handler)

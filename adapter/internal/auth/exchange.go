@@ -92,4 +92,6 @@ func (e *exchanged) Renew(ctx context.Context) (string, error) {
 	return e.Credential(ctx)
 }
 
+func (e *exchanged) Doubt(context.Context, bool) {}
+
 func (e *exchanged) End(context.Context) { e.known.Remove(e.key) }

@@ -19,8 +19,9 @@ import (
 
 // A Rejection is the API's refusal of a credential.
 type Rejection struct {
-	Message   string // the API's own words, redacted
-	Forbidden bool   // it was a 403, which may be about something else than the credential
+	Message string // the API's own words, redacted
+	// Unsure marks all but a 401. A 403 or an error in a 200 may be about something else, such as a rate limit.
+	Unsure bool
 }
 
 func (r *Rejection) Error() string { return r.Message }

@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"restmcp/adapter/internal/idp"
 	"restmcp/config"
 )
@@ -23,6 +25,8 @@ type Issuer struct {
 	settings  *config.Issuer
 	audiences []string
 	exchanges *exchanges
+	failures  *failureLimit
+	wasActive *lru.Cache[digest, struct{}]
 	log       *slog.Logger
 	lastTold  atomic.Int64 // of a wrong type
 }
@@ -31,7 +35,9 @@ type Issuer struct {
 func NewIssuer(c *config.Config, log *slog.Logger, now func() time.Time) *Issuer {
 	settings, endpoint := c.OAuth().Issuer, strings.TrimSuffix(c.Server.Endpoint(), "/")
 	server := idp.New(idp.Options{Issuer: settings.URL, ClientID: settings.ClientID, ClientSecret: settings.ClientSecret, Now: now})
+	wasActive, _ := lru.New[digest, struct{}](maxIdentities) // It fails only for no size.
 	return &Issuer{
+		failures: newFailureLimit(), wasActive: wasActive,
 		Server: server, settings: settings, log: log, exchanges: newExchanges(server),
 		audiences: append([]string{endpoint, endpoint + "/"}, settings.Audiences...),
 	}
@@ -54,8 +60,8 @@ func (i *Issuer) Ready(ctx context.Context) error {
 }
 
 // Check is a TokenCheck. It runs on every request; only keys and exchanged tokens are cached.
-func (i *Issuer) Check(ctx context.Context, token string) (*Token, error) {
-	claims, err := i.claimsOf(ctx, token)
+func (i *Issuer) Check(ctx context.Context, token, address string) (*Token, error) {
+	claims, err := i.claimsOf(ctx, token, address)
 	isOurs := func(audience string) bool { return slices.Contains(i.audiences, audience) }
 	switch {
 	case err != nil:
@@ -77,9 +83,28 @@ func (i *Issuer) Check(ctx context.Context, token string) (*Token, error) {
 	}, nil
 }
 
-func (i *Issuer) claimsOf(ctx context.Context, token string) (idp.Claims, error) {
+// introspect keeps guesses from flooding the issuer. A token that was active before
+// is no guess, and passes even where others on its address have used up the limit.
+func (i *Issuer) introspect(ctx context.Context, token, address string) (claims idp.Claims, err error) {
+	key, invalid := sha256.Sum256([]byte(token)), false
+	if _, known := i.wasActive.Get(key); !known {
+		if err := i.failures.begin(Network(address)); err != nil {
+			return nil, err
+		}
+		defer func() { i.failures.end(Network(address), invalid) }()
+	}
+	claims, err = i.Introspect(ctx, token)
+	if _, invalid = errors.AsType[*idp.Invalid](err); invalid {
+		i.wasActive.Remove(key)
+	} else if err == nil {
+		i.wasActive.Add(key, struct{}{})
+	}
+	return claims, err
+}
+
+func (i *Issuer) claimsOf(ctx context.Context, token, address string) (idp.Claims, error) {
 	if i.settings.Introspect {
-		return i.Introspect(ctx, token)
+		return i.introspect(ctx, token, address)
 	}
 	parsed, err := idp.ParseJWT(token)
 	if err != nil {
@@ -127,4 +152,5 @@ type forwarded string
 func (f forwarded) Credential(context.Context) (string, error) { return string(f), nil }
 func (f forwarded) Renew(context.Context) (string, error)      { return string(f), nil }
 func (forwarded) CanRenew() bool                               { return false }
+func (forwarded) Doubt(context.Context, bool)                  {}
 func (forwarded) End(context.Context)                          {}

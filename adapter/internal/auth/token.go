@@ -33,9 +33,11 @@ type Source interface {
 	Renew(context.Context) (string, error)
 	// End is told that the API rejects the credential for good.
 	End(context.Context)
+	// Doubt is told whether identify refused the credential without a sure verdict, or took it.
+	Doubt(ctx context.Context, doubted bool)
 }
 
 // A TokenCheck verifies a token. Its errors are those of a Source.
-type TokenCheck func(ctx context.Context, token string) (*Token, error)
+type TokenCheck func(ctx context.Context, token, address string) (*Token, error)
 
 type digest = [sha256.Size]byte

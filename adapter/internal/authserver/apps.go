@@ -55,12 +55,12 @@ func (s *Server) showApps(c echo.Context) error {
 	return s.render(c, http.StatusOK, "apps", view)
 }
 
-// ownOnly leaves out the grants of another server that shares the store, where
-// the same subject may be someone else.
+// ownOnly leaves out pending grants, and those of another server that shares the
+// store, where the same subject may be someone else.
 func (s *Server) ownOnly(records []store.Record[grant]) []store.Record[grant] {
 	var own []store.Record[grant]
 	for _, r := range records {
-		if r.Value.Binding == s.binding() {
+		if r.Value.Binding == s.binding() && r.Value.RefreshHash != "" {
 			own = append(own, r)
 		}
 	}
@@ -98,7 +98,7 @@ func (s *Server) signInToApps(c echo.Context, key string) error {
 		}
 		return s.leaveForProvider(c, id)
 	}
-	who, err := s.signInWithKey(c, key, "")
+	who, err := s.signInWithKey(c, key, nil)
 	if refusal, ok := errors.AsType[*Refusal](err); ok {
 		return s.render(c, refusal.Status, "apps", appsView{Problem: refusal.Message})
 	} else if err != nil {

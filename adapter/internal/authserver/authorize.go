@@ -1,6 +1,7 @@
 package authserver
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"net/url"
@@ -13,6 +14,8 @@ import (
 
 const (
 	attemptsPerMinute = 60
+	maxState          = 4 << 10
+	maxNonce          = 512
 	codeLife          = time.Minute
 	// codeMemory is how long a code is still recognized, so that its replay ends the grant.
 	codeMemory = 24 * time.Hour
@@ -83,6 +86,8 @@ func (s *Server) checkRequest(query url.Values) *oauthError {
 		return badRequest("unsupported_response_type", "The response_type must be code.")
 	case query.Get("code_challenge_method") != "S256" || !s256Challenge.MatchString(query.Get("code_challenge")):
 		return badRequest("invalid_request", "PKCE is required, with code_challenge_method S256.")
+	case len(query.Get("state")) > maxState || len(query.Get("nonce")) > maxNonce:
+		return badRequest("invalid_request", "The state is over 4 KiB, or the nonce over 512 bytes.")
 	case !s.isResource(query["resource"]):
 		return errTarget
 	case query.Get("prompt") == "none":
@@ -119,7 +124,7 @@ func (s *Server) decide(c echo.Context) error {
 	case s.provider != nil:
 		return s.leaveForProvider(c, id)
 	}
-	who, err := s.signInWithKey(c, form.Get("api_key"), t.Request.ClientID)
+	who, err := s.signInWithKey(c, form.Get("api_key"), t.Request)
 	if refusal, ok := errors.AsType[*Refusal](err); ok {
 		return s.showConsent(c, refusal.Status, id, t.Request, refusal.Message)
 	} else if err != nil {
@@ -135,21 +140,24 @@ type person struct {
 	credential credential
 }
 
-func (s *Server) signInWithKey(c echo.Context, typed, clientID string) (person, error) {
+func (s *Server) signInWithKey(c echo.Context, typed string, r *request) (person, error) {
 	if err := s.limit(c, "sign-in attempts", attemptsPerMinute, time.Minute); err != nil {
 		return person{}, err
 	}
 	key := strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(typed), "Bearer "))
-	subject, err := s.identify(c, Proof{Secret: key}, clientID)
-	return person{subject: subject, credential: credential{Key: key}}, err
+	return s.identify(c, person{credential: credential{Key: key}}, r)
 }
 
-func (s *Server) identify(c echo.Context, proof Proof, clientID string) (subject string, err error) {
-	subject, err = s.Identify(c, proof)
+// identify adds the subject. r is nil on the page of connected apps.
+func (s *Server) identify(c echo.Context, who person, r *request) (_ person, err error) {
+	proof := Proof{Secret: cmp.Or(who.credential.Key, who.credential.AccessToken), IsToken: s.provider != nil, ForApp: r != nil}
+	r = cmp.Or(r, &request{})
+	proof.Claims = s.claimsOf(who, r.ClientID, s.grantedScopes(r, who.credential))
+	who.subject, err = s.Identify(c, proof)
 	if _, refused := errors.AsType[*Refusal](err); refused {
-		s.audit(c, "sign_in_refused", subject, clientID)
+		s.audit(c, "sign_in_refused", who.subject, r.ClientID)
 	}
-	return subject, err
+	return who, err
 }
 
 func (s *Server) deny(c echo.Context, transactionID string, r *request) error {

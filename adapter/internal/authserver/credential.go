@@ -13,8 +13,9 @@ import (
 
 const (
 	// leaseLife outlasts a request to the provider. It is how long others wait for a replica that died.
-	leaseLife = idp.Timeout + 5*time.Second
-	leasePoll = 50 * time.Millisecond
+	leaseLife     = idp.Timeout + 5*time.Second
+	takeoverPause = 2 * time.Second
+	leasePoll     = 50 * time.Millisecond
 	// savePatience is how long a new provider token is held while the store is down.
 	savePatience = 10 * time.Minute
 )
@@ -86,9 +87,11 @@ func (s *Server) renewUnderLease(ctx context.Context, grantID string, stale int)
 	if _, err := s.provider.Metadata(ctx); err != nil {
 		return credential{}, err
 	}
+	s.renewals.Add(1)
+	defer s.renewals.Add(-1)
 	for began := time.Now(); time.Since(began) < 2*leaseLife; time.Sleep(leasePoll) {
-		expires := s.Now().Add(leaseLife)
-		leaseErr := s.leases.Insert(ctx, grantID, "", true, expires)
+		lapses := s.Now().Add(leaseLife)
+		leaseErr := s.takeLease(ctx, grantID, lapses)
 		if leaseErr != nil && !errors.Is(leaseErr, store.ErrConflict) {
 			return credential{}, leaseErr
 		}
@@ -98,7 +101,7 @@ func (s *Server) renewUnderLease(ctx context.Context, grantID string, stale int)
 			if !isSettled {
 				g.Credential, err = s.askProvider(ctx, &g)
 			}
-			if s.Now().Before(expires) {
+			if s.Now().Before(lapses) {
 				_ = s.leases.Delete(ctx, grantID) // Else it lapses.
 			}
 		}
@@ -107,6 +110,27 @@ func (s *Server) renewUnderLease(ctx context.Context, grantID string, stale int)
 		}
 	}
 	return credential{}, errors.New("another replica is still renewing the provider's token")
+}
+
+// takeLease fails with store.ErrConflict while someone else holds it. The holder
+// of one that has lapsed may be alive, with a new token that it could not save
+// while the store was down, and so gets a moment to.
+func (s *Server) takeLease(ctx context.Context, grantID string, lapses time.Time) error {
+	remembered := lapses.Add(savePatience)
+	held, err := s.leases.Get(ctx, grantID)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return s.leases.Insert(ctx, grantID, "", lapses, remembered)
+	case err != nil:
+		return err
+	case s.Now().Before(held.Value):
+		return store.ErrConflict
+	}
+	held.Value, held.Expires = lapses, remembered
+	if err = s.leases.Swap(ctx, held); err == nil {
+		time.Sleep(takeoverPause)
+	}
+	return err
 }
 
 // askProvider refreshes, and saves the new credential before anyone uses it.
@@ -125,8 +149,23 @@ func (s *Server) askProvider(ctx context.Context, g *grant) (credential, error) 
 		})
 		if errors.Is(err, store.ErrNotFound) {
 			return credential{}, ErrEnded
-		} else if err == nil || time.Since(began) > savePatience {
-			return next, err
+		} else if err == nil {
+			s.renewClaims(ctx, g, token.ID)
+			return next, nil
+		} else if time.Since(began) > savePatience {
+			return credential{}, err
 		}
+	}
+}
+
+// renewClaims follows a refresh that brought an ID token, so that a change at the
+// provider reaches policy. Where that fails, the next refresh tries again.
+func (s *Server) renewClaims(ctx context.Context, g *grant, idToken string) {
+	if idToken == "" || g.Claims == nil {
+		return
+	}
+	claims, err := s.idTokenClaims(ctx, idToken, func(claims idp.Claims) bool { return claims.Text("sub") == g.Claims.Text("sub") })
+	if err == nil {
+		_, _ = s.grants.Update(ctx, g.ID, func(r *store.Record[grant]) error { r.Value.Claims = claims; return nil })
 	}
 }

@@ -101,7 +101,8 @@ func (d *documents) fetch(ctx context.Context, address string) (document, error)
 	switch status := response.StatusCode; {
 	case err != nil:
 		return document{}, err
-	case status >= http.StatusInternalServerError || status == http.StatusTooManyRequests:
+	// A 403 is often a CDN's passing challenge, and apps throw their tokens away on invalid_client.
+	case status >= http.StatusInternalServerError, status == http.StatusTooManyRequests, status == http.StatusForbidden, status == http.StatusRequestTimeout:
 		return document{}, fmt.Errorf("its host answered %d", status)
 	case status != http.StatusOK:
 		return document{}, fmt.Errorf("%w: its host answered %d", errUnfit, status)

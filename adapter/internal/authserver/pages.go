@@ -54,7 +54,7 @@ func (s *Server) page(handle echo.HandlerFunc) echo.HandlerFunc {
 		header.Set("X-Frame-Options", "DENY")
 		header.Set("X-Content-Type-Options", "nosniff")
 		header.Set("Referrer-Policy", "same-origin") // With no-referrer, browsers send "Origin: null".
-		r.Body = http.MaxBytesReader(nil, r.Body, maxForm)
+		prepare(c)
 
 		var err error
 		if r.Method == http.MethodPost && r.Header.Get("Origin") != s.origin {

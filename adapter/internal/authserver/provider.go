@@ -1,6 +1,7 @@
 package authserver
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -40,6 +41,8 @@ func (s *Server) leaveForProvider(c echo.Context, transactionID string) error {
 	return c.Redirect(http.StatusSeeOther, address)
 }
 
+var errDeclined = errors.New("the person declined at the provider")
+
 // callback takes the browser back from the provider.
 func (s *Server) callback(c echo.Context) error {
 	query, err := parameters(c)
@@ -51,10 +54,10 @@ func (s *Server) callback(c echo.Context) error {
 		return err
 	}
 	r := t.Request
-	if query.Get("error") == "access_denied" && r != nil {
+	who, err := s.signInWithCode(c, l, query, r)
+	if errors.Is(err, errDeclined) {
 		return s.deny(c, l.TransactionID, r)
 	}
-	who, err := s.signInWithCode(c, l, query, r)
 	if refusal, ok := errors.AsType[*Refusal](err); ok {
 		return s.showProblem(c, &oauthError{refusal.Status, "access_denied", refusal.Message}, r)
 	} else if err != nil {
@@ -96,13 +99,16 @@ func (s *Server) signInWithCode(c echo.Context, l leg, query url.Values, r *requ
 	if metadata.Issuer != "" && (query.Has("iss") || metadata.SendsIssuer) && query.Get("iss") != metadata.Issuer {
 		return person{}, s.providerRefusal("its answer names another issuer") // RFC 9207
 	}
+	if query.Get("error") == "access_denied" && r != nil {
+		return person{}, errDeclined
+	}
 	if query.Has("error") || query.Get("code") == "" {
 		return person{}, s.providerRefusal(fmt.Sprintf("it sent no code, but the error %.40q", query.Get("error")))
 	}
 	token, err := s.provider.Redeem(ctx, s.providerLeg("", l), query.Get("code"))
 	var claims idp.Claims
 	if err == nil && metadata.Issuer != "" && slices.Contains(s.settings.Provider.Scopes, openIDScope) {
-		claims, err = s.idTokenClaims(c, token.ID, l.Nonce)
+		claims, err = s.idTokenClaims(ctx, token.ID, func(claims idp.Claims) bool { return claims.Text("nonce") == l.Nonce })
 	}
 	if invalid, ok := errors.AsType[*idp.Invalid](err); ok {
 		return person{}, s.providerRefusal("its code or ID token was not accepted: " + invalid.Reason)
@@ -110,13 +116,7 @@ func (s *Server) signInWithCode(c echo.Context, l leg, query url.Values, r *requ
 		return person{}, err
 	}
 
-	who := person{claims: claims, credential: credential{Scopes: s.settings.Provider.Scopes}.renewed(token, s.Now())}
-	clientID := ""
-	if r != nil {
-		clientID = r.ClientID
-	}
-	who.subject, err = s.identify(c, Proof{Secret: token.Access, IsToken: true, Claims: claims}, clientID)
-	return who, err
+	return s.identify(c, person{claims: claims, credential: credential{Scopes: s.settings.Provider.Scopes}.renewed(token, s.Now())}, r)
 }
 
 // providerRefusal tells the operator why, and the person only that.
@@ -125,18 +125,19 @@ func (s *Server) providerRefusal(cause string) *Refusal {
 	return &Refusal{http.StatusBadRequest, "Signing in to " + s.Title + " did not succeed. Go back to the app and try again."}
 }
 
-func (s *Server) idTokenClaims(c echo.Context, raw, nonce string) (idp.Claims, error) {
+// idTokenClaims verifies an ID token. belongs says whether it is of this sign-in.
+func (s *Server) idTokenClaims(ctx context.Context, raw string, belongs func(idp.Claims) bool) (idp.Claims, error) {
 	token, err := idp.ParseJWT(raw)
 	if err != nil {
 		return nil, err
 	}
-	claims, err := s.provider.Verify(contextOf(c), token)
+	claims, err := s.provider.Verify(ctx, token)
 	switch us := s.settings.Provider.ClientID; {
 	case err != nil:
 		return nil, err
 	case !slices.Contains(claims.Texts("aud"), us) || claims["azp"] != nil && claims.Text("azp") != us:
 		return nil, &idp.Invalid{Reason: "it is for another client"}
-	case claims.Text("nonce") != nonce || claims.Text("sub") == "":
+	case !belongs(claims) || claims.Text("sub") == "":
 		return nil, &idp.Invalid{Reason: "it has another nonce, or no subject"}
 	}
 	for _, aboutTheToken := range []string{"aud", "azp", "exp", "iat", "nbf", "nonce", "at_hash", "c_hash", "jti"} {

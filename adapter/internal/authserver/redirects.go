@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 const maxRedirect = 2000
@@ -21,7 +22,13 @@ var (
 	defaultPorts = map[string]string{"http": "80", "https": "443"}
 )
 
-func hostOf(u *url.URL) string { return strings.TrimSuffix(strings.ToLower(u.Hostname()), ".") }
+// hostOf is "" for a name outside ASCII, which a browser would turn into another than the one shown.
+func hostOf(u *url.URL) string {
+	if strings.ContainsFunc(u.Host, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return ""
+	}
+	return strings.TrimSuffix(strings.ToLower(u.Hostname()), ".")
+}
 
 func portOf(u *url.URL) string {
 	return cmp.Or(strings.TrimLeft(u.Port(), "0"), defaultPorts[u.Scheme])

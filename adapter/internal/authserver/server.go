@@ -14,6 +14,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -53,7 +54,8 @@ type Options struct {
 type Proof struct {
 	Secret  string         // their API key, or their token from the provider
 	IsToken bool           // which of the two
-	Claims  map[string]any // of the provider's ID token
+	Claims  map[string]any // all that is known without identify
+	ForApp  bool           // false on the page of connected apps, which is open to anyone who can sign in
 }
 
 // A Refusal is why a person may not sign in, in words for them.
@@ -78,6 +80,7 @@ type Server struct {
 	provider   *idp.Server // nil if people type a key
 	documents  *documents
 	refreshing singleflight.Group
+	renewals   atomic.Int64 // under way
 	tables
 }
 
@@ -92,7 +95,7 @@ type tables struct {
 	access       store.Table[tokenRecord]
 	refresh      store.Table[tokenRecord]
 	successors   store.Table[string]
-	leases       store.Table[bool]
+	leases       store.Table[time.Time]
 	assertions   store.Table[bool]
 	sessions     store.Table[string]
 	signingKeys  store.Table[[]byte]
@@ -109,7 +112,7 @@ func newTables(s *store.Store) tables {
 		access:       store.NewTable[tokenRecord](s, "access"),
 		refresh:      store.NewTable[tokenRecord](s, "refresh"),
 		successors:   store.NewTable[string](s, "successor"),
-		leases:       store.NewTable[bool](s, "lease"),
+		leases:       store.NewTable[time.Time](s, "lease"),
 		assertions:   store.NewTable[bool](s, "assertion"),
 		sessions:     store.NewTable[string](s, "session"),
 		signingKeys:  store.NewTable[[]byte](s, "signing_key"),
@@ -129,6 +132,15 @@ func New(options Options, records *store.Store) *Server {
 		})
 	}
 	return s
+}
+
+// Drain waits a while for renewals under way, whose tokens would be lost with the process.
+func (s *Server) Drain() {
+	for began := time.Now(); time.Since(began) < leaseLife; time.Sleep(leasePoll) {
+		if s.renewals.Load() == 0 {
+			return
+		}
+	}
 }
 
 // Provider returns the API's own authorization server, or nil.
@@ -197,13 +209,27 @@ func (s *Server) explain(c echo.Context, err error) *oauthError {
 func (s *Server) endpoint(handle echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		c.Response().Header().Set("Cache-Control", "no-store")
-		c.Request().Body = http.MaxBytesReader(nil, c.Request().Body, maxForm)
+		prepare(c)
 		if err := handle(c); err != nil && !c.Response().Committed {
 			failure := s.explain(c, err)
 			return c.JSON(failure.status, failure)
 		}
 		return nil
 	}
+}
+
+type addressKey struct{}
+
+// prepare bounds a request's body, and notes its address for the audit log.
+func prepare(c echo.Context) {
+	r := c.Request()
+	r.Body = http.MaxBytesReader(nil, r.Body, maxForm)
+	c.SetRequest(r.WithContext(context.WithValue(r.Context(), addressKey{}, c.RealIP())))
+}
+
+func addressOf(ctx context.Context) string {
+	address, _ := ctx.Value(addressKey{}).(string)
+	return address
 }
 
 // parameters returns those of a GET's query or a POST's body. Only resource may be repeated.

@@ -8,11 +8,14 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
 	"restmcp/adapter/internal/store"
 )
+
+const refreshesPerHour = 600
 
 type tokenResponse struct {
 	AccessToken  string `json:"access_token"`
@@ -80,12 +83,12 @@ func (s *Server) redeemCode(ctx context.Context, app *client, form url.Values) (
 	switch {
 	case err != nil:
 		return nil, err
-	case g.RefreshHash != "":
-		return nil, s.end(ctx, &g, "code_replayed")
 	case (r.RedirectGiven || redirect != "") && redirect != r.Redirect:
 		return nil, badRequest("invalid_grant", "The redirect_uri is not that of the authorization request.")
 	case !codeVerifier.MatchString(verifier) || !hasDigest(verifier, r.Challenge):
 		return nil, badRequest("invalid_grant", "The code_verifier does not fit the code_challenge.")
+	case g.RefreshHash != "": // Only now: a public client's id is no proof that this is the client.
+		return nil, s.end(ctx, &g, "code_replayed")
 	}
 
 	response, err := s.issue(ctx, &g, TokenPrefix+secret(), g.Scopes, r.Nonce)
@@ -120,6 +123,12 @@ func (s *Server) redeemRefresh(ctx context.Context, app *client, form url.Values
 	g, err := s.grantOf(ctx, app, found.Value.GrantID)
 	if err != nil {
 		return nil, err
+	}
+	// Each refresh leaves records behind, some for as long as idle_ttl.
+	if count, _, err := s.store.Increment(ctx, "refreshes", g.ID, time.Hour); err != nil {
+		return nil, err
+	} else if count > refreshesPerHour {
+		return nil, &oauthError{http.StatusTooManyRequests, "slow_down", "This grant was refreshed too often in an hour. Use the access token until it expires."}
 	}
 	isCurrent := hasDigest(shown, g.RefreshHash)
 	if isCurrent {

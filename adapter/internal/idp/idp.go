@@ -119,6 +119,11 @@ func (s *Server) discover(ctx context.Context) (*Metadata, error) {
 		if strings.TrimSuffix(m.Issuer, "/") != issuer.String() {
 			return nil, fmt.Errorf("its metadata names another issuer, %q", m.Issuer)
 		}
+		for _, endpoint := range []string{m.Authorization, m.Token, m.Introspection, m.Keys} {
+			if issuer.Scheme == "https" && endpoint != "" && !strings.HasPrefix(endpoint, "https://") {
+				return nil, fmt.Errorf("its metadata names an endpoint that is not https, %q", endpoint)
+			}
+		}
 		if s.AuthURL != "" {
 			m.Authorization, m.Token = s.AuthURL, s.TokenURL
 		}

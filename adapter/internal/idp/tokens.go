@@ -89,7 +89,7 @@ func (s *Server) Exchange(ctx context.Context, parameters url.Values) (Token, er
 	}
 	// RFC 8693 has invalid_request for a subject token that is not accepted.
 	token, err := exchange.Token(ctx)
-	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && slices.Contains([]string{"invalid_request", "interaction_required"}, refusal.ErrorCode) {
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refusal.ErrorCode == "invalid_request" {
 		return Token{}, &Invalid{"its issuer would not exchange it (" + refusal.ErrorCode + ")"}
 	}
 	return tokenOf(token, err)
@@ -116,17 +116,25 @@ func tokenOf(token *oauth2.Token, err error) (Token, error) {
 	if !token.Expiry.IsZero() {
 		t.Lifetime = max(time.Millisecond, time.Until(token.Expiry))
 	}
-	if scope, _ := token.Extra("scope").(string); scope != "" {
-		t.Scopes = strings.FieldsFunc(scope, func(r rune) bool { return r == ' ' || r == ',' })
+	// An empty scope grants nothing. But where the reply is a form, every absent member reads as empty.
+	isForm := token.Extra("no such member") != nil
+	if scope, given := token.Extra("scope").(string); scope != "" || given && !isForm {
+		t.Scopes = append([]string{}, strings.FieldsFunc(scope, func(r rune) bool { return r == ' ' || r == ',' })...)
 	}
 	return t, nil
 }
 
 // isDeadToken tells a verdict on the token from a fault of our own client, such as
-// a wrong secret. Beside the standard code are those that GitHub and Gitea use.
+// a wrong secret. Providers have many codes for the first beside invalid_grant.
 func isDeadToken(refusal *oauth2.RetrieveError) bool {
-	return slices.Contains([]string{"invalid_grant", "bad_refresh_token", "invalid_refresh_token"}, refusal.ErrorCode) ||
-		refusal.ErrorCode == "unauthorized_client" && strings.Contains(refusal.ErrorDescription, "token") && !strings.Contains(refusal.ErrorDescription, "client")
+	switch description := strings.ToLower(refusal.ErrorDescription); refusal.ErrorCode {
+	case "invalid_grant", "invalid_token", "bad_refresh_token", "invalid_refresh_token", "interaction_required":
+		return true
+	case "unauthorized_client", "invalid_request":
+		return strings.Contains(description, "token") && !strings.Contains(description, "client")
+	default:
+		return false
+	}
 }
 
 // Introspect asks about a token (RFC 7662), and returns its claims if it is active.

@@ -155,8 +155,13 @@ func (s *Store) Increment(ctx context.Context, kind, id string, window time.Dura
 // Sweep deletes what has expired, and seals under the newest key what is under an older one.
 func (s *Store) Sweep(ctx context.Context) error {
 	for _, table := range []string{"restmcp_records", "restmcp_counters"} {
-		if _, err := s.exec(ctx, "DELETE FROM "+table+" WHERE expires <= $1", s.now().UnixMilli()); err != nil {
-			return err
+		// In batches, so that a backlog neither times out nor holds a lock for long.
+		statement := "DELETE FROM " + table + " WHERE expires <= $1 AND (kind, id) IN (SELECT kind, id FROM " + table + " WHERE expires <= $1 LIMIT 1000)"
+		for deleted := int64(1); deleted > 0; {
+			var err error
+			if deleted, err = s.exec(ctx, statement, s.now().UnixMilli()); err != nil {
+				return err
+			}
 		}
 	}
 	return s.reseal(ctx)

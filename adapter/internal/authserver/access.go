@@ -1,0 +1,104 @@
+package authserver
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"strings"
+	"time"
+
+	"restmcp/adapter/internal/store"
+)
+
+// Access is what an access token stands for, during one request.
+type Access struct {
+	Subject, ClientID string
+	Scopes            []string
+	Claims            map[string]any
+	IsToken           bool // the credential is the provider's token, not a key
+
+	server *Server
+	grant  grant
+}
+
+// Check looks up an access token and its grant. Nothing is cached, so that a
+// revocation holds at once on every replica.
+func (s *Server) Check(ctx context.Context, token string) (*Access, error) {
+	found, err := s.access.Get(ctx, token)
+	if err != nil {
+		return nil, endedIfAbsent(err)
+	}
+	g, err := s.findGrant(ctx, found.Value.GrantID)
+	if err != nil {
+		return nil, err
+	}
+	const usesPerIdleTime = 20 // so that a call is seldom a write
+	if s.Now().Sub(g.LastUsed) >= min(time.Minute, s.settings.IdleTTL/usesPerIdleTime) {
+		_, _ = s.grants.Update(ctx, g.ID, func(r *store.Record[grant]) error { s.markUsed(r); return nil }) // The next call tries again.
+	}
+	claims := s.claimsOf(person{claims: g.Claims, credential: g.Credential}, g.ClientID, found.Value.Scopes)
+	return &Access{
+		Subject: g.Subject, ClientID: g.ClientID, Scopes: found.Value.Scopes, Claims: claims,
+		IsToken: s.provider != nil, server: s, grant: g,
+	}, nil
+}
+
+// claimsOf returns what is known without identify, the same at sign-in as on a call.
+func (s *Server) claimsOf(who person, clientID string, scopes []string) map[string]any {
+	claims := map[string]any{}
+	maps.Copy(claims, who.claims)
+	claims["client_id"], claims["scope"] = clientID, strings.Join(scopes, " ")
+	if s.provider != nil {
+		claims["provider_scope"] = strings.Join(who.credential.Scopes, " ")
+	}
+	return claims
+}
+
+// Credential returns what the API gets.
+func (a *Access) Credential(ctx context.Context) (string, error) {
+	return a.keep(a.server.liveCredential(ctx, &a.grant))
+}
+
+// CanRenew reports whether a credential that the API refuses can be replaced.
+func (a *Access) CanRenew() bool { return a.grant.Credential.RefreshToken != "" }
+
+// Renew replaces the credential that Credential gave.
+func (a *Access) Renew(ctx context.Context) (string, error) {
+	return a.keep(a.server.renew(ctx, &a.grant))
+}
+
+func (a *Access) keep(c credential, err error) (string, error) {
+	if err != nil {
+		return "", err
+	}
+	a.grant.Credential = c
+	return cmp.Or(c.Key, c.AccessToken), nil
+}
+
+// End ends the grant because the API rejects its credential, unless that has been
+// replaced meanwhile. If the store is down, the next call ends it.
+func (a *Access) End(ctx context.Context) {
+	if g, err := a.server.findGrant(ctx, a.grant.ID); err == nil && g.Credential.Serial == a.grant.Credential.Serial {
+		_ = a.server.end(ctx, &g, "credential_rejected")
+	}
+}
+
+// doubtPatience outlasts a passing fault of the API.
+const doubtPatience = time.Hour
+
+// Doubt ends a grant whose credential has only been refused for long. Else a client
+// would refresh for ever, and never offer to sign in again.
+func (a *Access) Doubt(ctx context.Context, doubted bool) {
+	since, now := a.grant.DoubtedSince, a.server.Now()
+	switch {
+	case doubted == since.IsZero():
+		_, _ = a.server.grants.Update(ctx, a.grant.ID, func(r *store.Record[grant]) error { // The next call tries again.
+			if r.Value.DoubtedSince = (time.Time{}); doubted {
+				r.Value.DoubtedSince = now
+			}
+			return nil
+		})
+	case doubted && now.Sub(since) > doubtPatience:
+		a.End(ctx)
+	}
+}
