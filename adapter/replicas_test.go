@@ -1,0 +1,249 @@
+package adapter_test
+
+import (
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"restmcp/adapter/internal/pgtest"
+	"restmcp/config"
+)
+
+const replicaKey = "cmVwbGljYXMgc2hhcmUgdGhpcyB0ZXN0IGtleS4uLi4="
+
+// A storeRelay passes TCP connections on, until it is cut.
+type storeRelay struct {
+	Address string
+	Refused chan struct{} // gets a value when a connection is turned away
+
+	mu    sync.Mutex
+	isCut bool
+	open  []net.Conn
+}
+
+func newStoreRelay(t *testing.T, target string) *storeRelay {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	relay := &storeRelay{Address: listener.Addr().String(), Refused: make(chan struct{}, 1)}
+	t.Cleanup(func() { _ = listener.Close(); relay.Cut(true) })
+	go func() {
+		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
+			relay.pass(near, target)
+		}
+	}()
+	return relay
+}
+
+func (r *storeRelay) pass(near net.Conn, target string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.isCut {
+		if far, err := net.Dial("tcp", target); err == nil {
+			r.open = append(r.open, near, far)
+			go func() { _, _ = io.Copy(far, near); _ = far.Close() }()
+			go func() { _, _ = io.Copy(near, far); _ = near.Close() }()
+			return
+		}
+	}
+	_ = near.Close()
+	select {
+	case r.Refused <- struct{}{}:
+	default:
+	}
+}
+
+// Cut drops the open connections, and says whether new ones are refused.
+func (r *storeRelay) Cut(isCut bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, connection := range r.open {
+		_ = connection.Close()
+	}
+	r.isCut, r.open = isCut, nil
+}
+
+// replicas are two adapters with one public URL, API, provider and database, and an app that knows both.
+type replicas struct {
+	t        *testing.T
+	provider *mockIssuer
+	relay    *storeRelay
+	rigs     [2]*rig
+	apps     [2]*app
+}
+
+func startReplicas(t *testing.T, postgres *pgtest.Server) *replicas {
+	p := &replicas{t: t, provider: newMockIssuer(t), relay: newStoreRelay(t, postgres.Address)}
+	database := strings.Replace(postgres.NewDatabase(t), postgres.Address, p.relay.Address, 1)
+	s := p.provider.Setup("auth: {" + mockAsProvider("access_ttl: 1d") + "}\nstore: {url: '" + database + "', keys: [" + replicaKey + "]}")
+	first := start(t, s)
+	s.Adjust = func(c *config.Config) { c.Server.PublicURL, c.API.BaseURL = first.URL, first.API.URL }
+	p.rigs = [2]*rig{first, start(t, s)}
+	editor := first.NewApp()
+	twin := *editor
+	twin.Issuer = p.rigs[1].Origin()
+	p.apps = [2]*app{editor, &twin}
+	return p
+}
+
+func (p *replicas) signIn() tokens { return tokensOf(p.t, mockSignIn(p.apps[0])) }
+
+// expect checks the status of a call on each replica.
+func (p *replicas) expect(what string, k tokens, status int) {
+	p.t.Helper()
+	for _, r := range p.rigs {
+		equal(p.t, what, r.Call("op", "{}", k.Bearer()).Status, status)
+	}
+}
+
+// restore ends an outage of the store. Each dropped connection that is still in
+// a replica's pool may cost one more 503.
+func (p *replicas) restore(k tokens) {
+	const poolSize = 16
+	p.relay.Cut(false)
+	for _, r := range p.rigs {
+		for range poolSize {
+			r.RPC("tools/list", "", k.Bearer())
+		}
+	}
+}
+
+func TestReplicas(t *testing.T) {
+	t.Parallel()
+	postgres := pgtest.Start(t)
+	for name, test := range map[string]func(*testing.T, *replicas){
+		"a sign-in moves between them":            replicasShareASignIn,
+		"concurrent refreshes":                    replicasRefreshOnce,
+		"concurrent calls":                        replicasRenewOnce,
+		"a revocation":                            replicasShareARevocation,
+		"the store is down":                       replicasWithoutTheStore,
+		"the provider is down":                    replicasWithoutTheProvider,
+		"the store fails as the provider rotates": replicasSaveARotatedToken,
+	} {
+		t.Run(name, func(t *testing.T) { test(t, startReplicas(t, postgres)) })
+	}
+}
+
+func replicasShareASignIn(t *testing.T, p *replicas) {
+	person, first, second := newBrowser(t), p.rigs[0], p.rigs[1]
+	consent := person.Get(p.apps[1].AuthorizeURL())
+	consent.URL.Host = first.Config.Server.Listen
+	atProvider := person.Submit(consent, url.Values{"decision": {"allow"}}).Header.Get("Location")
+	callback := strings.Replace(person.Get(atProvider).Header.Get("Location"), first.Origin(), second.Origin(), 1)
+	contains(t, callback, second.Origin())
+	code := person.Get(callback).Redirect().Get("code")
+	k := tokensOf(t, p.apps[0].Redeem(code))
+	p.expect("a call", k, 200)
+	equal(t, "the code again, on the other", p.apps[1].Redeem(code).Outcome(), "400 invalid_grant")
+	p.expect("a call after the replay", k, 401)
+}
+
+// replicaRace runs do 50 times at once, on the two replicas in turn. The provider is
+// slow enough for the others to arrive while one is waiting for it.
+func replicaRace(p *replicas, do func(i, replica int)) {
+	p.provider.Clock.Advance(2 * time.Hour)
+	p.provider.Behave(mockQuirks{AfterRefresh: func() { time.Sleep(300 * time.Millisecond) }})
+	var group sync.WaitGroup
+	for i := range 50 {
+		group.Go(func() { do(i, i%2) })
+	}
+	group.Wait()
+	p.provider.Behave(mockQuirks{})
+	equal(p.t, "refreshes at the provider", p.provider.Count("refresh_token"), 1)
+}
+
+func replicasRefreshOnce(t *testing.T, p *replicas) {
+	first := p.signIn()
+	var answers [50]page
+	replicaRace(p, func(i, replica int) { answers[i] = p.apps[replica].Refresh(first.Refresh) })
+	successor := tokensOf(t, answers[0]).Refresh
+	for _, answer := range answers {
+		equal(t, "successor", tokensOf(t, answer).Refresh, successor)
+		p.expect("a call", tokensOf(t, answer), 200)
+	}
+	p.provider.Clock.Advance(2 * time.Hour)
+	p.expect("a call after the next refresh", tokensOf(t, p.apps[1].Refresh(successor)), 200)
+}
+
+func replicasRenewOnce(t *testing.T, p *replicas) {
+	k := p.signIn()
+	replicaRace(p, func(_, replica int) {
+		equal(t, "reply", p.rigs[replica].Call("op", "{}", k.Bearer()).Text(), `{"id":"writer"}`)
+	})
+}
+
+func replicasShareARevocation(t *testing.T, p *replicas) {
+	k, other := p.signIn(), p.signIn()
+	p.expect("a call", k, 200)
+	revoker := p.apps[1]
+	equal(t, "revoke", revoker.PostForm(revoker.Issuer+"/oauth/revoke", url.Values{"client_id": {revoker.ID}, "token": {k.Refresh}}).Status, 200)
+	p.expect("a call afterwards", k, 401)
+	for _, a := range p.apps {
+		equal(t, "a refresh afterwards", a.Refresh(k.Refresh).Outcome(), "400 invalid_grant")
+	}
+	p.expect("another grant", other, 200)
+}
+
+func replicasWithoutTheStore(t *testing.T, p *replicas) {
+	k := p.signIn()
+	p.expect("a call", k, 200)
+	p.rigs[0].Received()
+	p.relay.Cut(true)
+	p.expect("a call", k, 503)
+	p.expect("an unknown token", tokens{Access: "rmcp_unknown"}, 503)
+	for _, a := range p.apps {
+		equal(t, "a refresh", a.Refresh(k.Refresh).Outcome(), "503 temporarily_unavailable")
+		equal(t, "the consent page", a.Get(a.AuthorizeURL()).Status, 503)
+	}
+	equal(t, "requests to the API", len(p.rigs[0].Received()), 0)
+	database, _ := url.Parse(p.rigs[0].Config.Store.URL)
+	password, _ := database.User.Password()
+	lacks(t, p.rigs[0].Log(), password)
+
+	p.restore(k)
+	p.expect("a call afterwards", k, 200)
+	p.expect("a call after a refresh", tokensOf(t, p.apps[1].Refresh(k.Refresh)), 200)
+}
+
+func replicasWithoutTheProvider(t *testing.T, p *replicas) {
+	k := p.signIn()
+	p.provider.Clock.Advance(2 * time.Hour)
+	p.provider.Behave(mockQuirks{Down: true})
+	p.expect("a call", k, 503)
+	for _, a := range p.apps {
+		equal(t, "a refresh", a.Refresh(k.Refresh).Outcome(), "503 temporarily_unavailable")
+	}
+	equal(t, "requests to the API", len(p.rigs[0].Received()), 0)
+	p.provider.Behave(mockQuirks{})
+	p.expect("a call afterwards", k, 200)
+	p.expect("a call after a refresh", tokensOf(t, p.apps[1].Refresh(k.Refresh)), 200)
+}
+
+func replicasSaveARotatedToken(t *testing.T, p *replicas) {
+	k := p.signIn()
+	p.provider.Clock.Advance(2 * time.Hour)
+	p.provider.Behave(mockQuirks{AfterRefresh: func() { p.relay.Cut(true) }})
+	waiting := make(chan answer, 1)
+	go func() { waiting <- p.rigs[0].Call("op", "{}", k.Bearer()) }()
+	select {
+	case <-p.relay.Refused:
+	case early := <-waiting:
+		t.Fatalf("the call ended before the new token was saved: %d %s", early.Status, early.Raw)
+	}
+	p.expect("a call meanwhile", k, 503)
+	equal(t, "requests to the API before the token is saved", len(p.rigs[0].Received()), 0)
+
+	p.provider.Behave(mockQuirks{})
+	p.restore(k)
+	equal(t, "the call that waited", (<-waiting).Status, http.StatusOK)
+	p.expect("a call afterwards", k, 200)
+	equal(t, "refreshes at the provider", p.provider.Count("refresh_token"), 1)
+	p.provider.Clock.Advance(2 * time.Hour)
+	p.expect("a call that needs the rotated token", k, 200)
+}
