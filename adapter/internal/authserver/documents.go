@@ -56,6 +56,9 @@ func newDocuments(network Network, now func() time.Time) *documents {
 	}
 	// The address that is checked is the one that is dialled, so a name cannot change between the two.
 	dial := func(ctx context.Context, _, address string) (net.Conn, error) {
+		// net/http goes on with a dial and its handshake after the request has timed out, so each has a limit of its own.
+		ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+		defer cancel()
 		host, port, _ := net.SplitHostPort(address)
 		addresses, err := network.Resolve(ctx, "ip", host)
 		for _, ip := range addresses {
@@ -75,7 +78,7 @@ func newDocuments(network Network, now func() time.Time) *documents {
 		Timeout: fetchTimeout,
 		Transport: &http.Transport{
 			DialContext: dial, DisableKeepAlives: true, MaxResponseHeaderBytes: maxDocument,
-			TLSClientConfig: &tls.Config{RootCAs: network.Roots},
+			TLSClientConfig: &tls.Config{RootCAs: network.Roots}, TLSHandshakeTimeout: fetchTimeout,
 		},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
