@@ -178,6 +178,23 @@ func TestProviderRefreshesOneAtATime(t *testing.T) {
 	}
 }
 
+func TestProviderRefreshRenewsTheClaims(t *testing.T) {
+	t.Parallel()
+	m := newMockIssuer(t)
+	r := start(t, m.Setup("auth: {"+mockAsProvider("")+"}\npolicy: {may_connect: '.blocked | not'}"))
+	editor := r.NewApp()
+	k := tokensOf(t, mockSignIn(editor))
+	for _, step := range []struct {
+		claims mockClaims
+		status int
+	}{{mockClaims{"blocked": true, "sub": "reader"}, 200}, {mockClaims{"blocked": true}, 403}} {
+		m.Clock.Advance(2 * time.Hour)
+		m.Behave(mockQuirks{IDToken: step.claims})
+		k = tokensOf(t, editor.Refresh(k.Refresh))
+		equal(t, fmt.Sprint("a call after an ID token with ", step.claims), r.Call("op", "{}", k.Bearer()).Status, step.status)
+	}
+}
+
 func TestProviderThatDoesNotRotate(t *testing.T) {
 	t.Parallel()
 	m, r, editor := legStart(t, "")

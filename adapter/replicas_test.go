@@ -14,7 +14,10 @@ import (
 	"restmcp/config"
 )
 
-const replicaKey = "cmVwbGljYXMgc2hhcmUgdGhpcyB0ZXN0IGtleS4uLi4="
+const (
+	replicaKey  = "cmVwbGljYXMgc2hhcmUgdGhpcyB0ZXN0IGtleS4uLi4="
+	replicaPool = 16 // connections to the store
+)
 
 // A storeRelay passes TCP connections on, until it is cut.
 type storeRelay struct {
@@ -105,10 +108,9 @@ func (p *replicas) expect(what string, k tokens, status int) {
 // restore ends an outage of the store. Each dropped connection that is still in
 // a replica's pool may cost one more 503.
 func (p *replicas) restore(k tokens) {
-	const poolSize = 16
 	p.relay.Cut(false)
 	for _, r := range p.rigs {
-		for range poolSize {
+		for range replicaPool {
 			r.RPC("tools/list", "", k.Bearer())
 		}
 	}
@@ -239,8 +241,15 @@ func replicasSaveARotatedToken(t *testing.T, p *replicas) {
 	p.expect("a call meanwhile", k, 503)
 	equal(t, "requests to the API before the token is saved", len(p.rigs[0].Received()), 0)
 
+	// The outage outlasts the lease, and the other replica asks as soon as it is over.
 	p.provider.Behave(mockQuirks{})
-	p.restore(k)
+	p.provider.Clock.Advance(time.Minute)
+	p.relay.Cut(false)
+	status := http.StatusServiceUnavailable
+	for tries := 0; status == http.StatusServiceUnavailable && tries <= replicaPool; tries++ {
+		status = p.rigs[1].Call("op", "{}", k.Bearer()).Status
+	}
+	equal(t, "the other replica's call", status, http.StatusOK)
 	equal(t, "the call that waited", (<-waiting).Status, http.StatusOK)
 	p.expect("a call afterwards", k, 200)
 	equal(t, "refreshes at the provider", p.provider.Count("refresh_token"), 1)
