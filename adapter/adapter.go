@@ -19,10 +19,12 @@ import (
 	"restmcp/adapter/internal/catalog"
 	"restmcp/adapter/internal/idp"
 	"restmcp/adapter/internal/mcp"
+	"restmcp/adapter/internal/runs"
 	"restmcp/adapter/internal/store"
 	"restmcp/adapter/internal/upstream"
 	"restmcp/config"
 	"restmcp/openapi"
+	"restmcp/policy"
 )
 
 // Version is the version of restmcp.
@@ -43,7 +45,6 @@ type Options struct {
 type Adapter struct {
 	router     *echo.Echo
 	state      *snapshot
-	inFlight   atomic.Int64
 	stop       context.CancelFunc // ends the work in the background
 	background sync.WaitGroup
 }
@@ -59,13 +60,22 @@ type snapshot struct {
 	identifier *auth.Identifier // nil without auth.identify
 	catalog    *catalog.Catalog
 	api        *upstream.Client
-	warnings   []string // beside the catalog's
+	policy     *policy.Policy
+	runs       *runs.Book   // nil without a store
+	store      *store.Store // nil if the config needs none
+	*load
+	warnings []string // beside the catalog's
 
 	// With OAuth:
 	checkToken    auth.TokenCheck
 	outsideServer *idp.Server        // the issuer or the provider, if there is one
 	signIn        *authserver.Server // the built-in one, if there is one
-	store         *store.Store       // with signIn
+}
+
+// A load is the work under way, which belongs to no one snapshot.
+type load struct {
+	inFlight atomic.Int64 // requests and runs
+	detached sync.WaitGroup
 }
 
 // New reads the description and builds the tools. c must not change afterwards.
@@ -80,7 +90,10 @@ func New(ctx context.Context, c *config.Config, options Options) (*Adapter, erro
 	a := &Adapter{state: state}
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	a.stop = stop
-	if err := state.startOAuth(ctx, options); err != nil {
+	if err = state.startPolicy(ctx, options); err == nil {
+		err = state.startOAuth(ctx, options)
+	}
+	if err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
 	a.router = a.newRouter(c.Server)
@@ -109,6 +122,7 @@ func newSnapshot(ctx context.Context, c *config.Config, options Options) (*snaps
 
 	s := &snapshot{
 		config:  c,
+		load:    &load{},
 		logs:    newLogs(c.Log, options.Logger),
 		origins: newOriginCheck(c.Server),
 		gate:    auth.NewGate(c, tools.Name, authserver.TokenPrefix),
@@ -119,15 +133,44 @@ func newSnapshot(ctx context.Context, c *config.Config, options Options) (*snaps
 		Versions:        slices.Clone(c.Protocol.Versions),
 		UnmarkedModern:  c.Protocol.Unmarked == "modern",
 		Strict:          c.Protocol.Strict,
+		ProgressEvery:   c.Protocol.ProgressEvery,
 		Info:            mcp.Info{Name: tools.Name, Title: tools.Title, Version: tools.Version, WebsiteURL: c.Server.Links.Docs},
 		Instructions:    c.Server.Instructions,
 		PublicHandshake: s.gate.OpensHandshake(),
-		PublicLists:     s.gate.OpensLists(),
+		PublicLists:     s.gate.OpensLists() && c.Policy.MayWrite == nil,
 	})
 	if tools.Identify != nil {
 		s.identifier = auth.NewIdentifier(c.Auth, tools.Identify.Placement, s.askIdentity)
 	}
 	return s, nil
+}
+
+// startPolicy opens the store, if there is one. Without it, counts are kept in memory.
+func (s *snapshot) startPolicy(ctx context.Context, options Options) (err error) {
+	counters := policy.InMemory(options.now)
+	if c := s.config.Store; c.URL != "" && !options.DryRun {
+		if s.store, err = store.Open(ctx, store.Options{URL: c.URL, Keys: c.Keys, Now: options.now}); err != nil {
+			return err
+		}
+		counters, s.runs = s.store, runs.NewBook(s.store, options.now)
+	}
+	s.policy = policy.New(s.config.Policy, counters, options.now)
+	return nil
+}
+
+// sweep tidies the store now and then, until ctx ends.
+func (s *snapshot) sweep(ctx context.Context) {
+	const interval = time.Minute
+	for ticks := time.Tick(interval); ; {
+		if err := s.store.Sweep(ctx); err != nil && ctx.Err() == nil {
+			s.logs.general.Warn("the store could not be swept", "cause", err.Error())
+		}
+		select {
+		case <-ticks:
+		case <-ctx.Done():
+			return
+		}
+	}
 }
 
 const userAgent = "restmcp/" + Version
@@ -136,7 +179,19 @@ const userAgent = "restmcp/" + Version
 // the other paths of Summary.
 func (a *Adapter) ServeHTTP(w http.ResponseWriter, r *http.Request) { a.router.ServeHTTP(w, r) }
 
-// Close releases the connections and the store. Stop serving first.
+// Drain waits until the calls that were handed back have ended, or ctx has. Stop serving first.
+func (a *Adapter) Drain(ctx context.Context) error {
+	ended := make(chan struct{})
+	go func() { a.state.detached.Wait(); close(ended) }()
+	select {
+	case <-ended:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Close releases the connections and the store. A run that Drain has not waited for is lost.
 func (a *Adapter) Close() error {
 	a.stop()
 	a.background.Wait()

@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/term"
 
-	"restmcp/adapter/internal/auth"
 	"restmcp/adapter/internal/authserver"
 	"restmcp/adapter/internal/mcp"
 	"restmcp/config"
@@ -64,6 +63,7 @@ const (
 	noReply          outcome = "no_reply"
 	cancelled        outcome = "cancelled"
 	internalFault    outcome = "internal_fault"
+	handedBack       outcome = "running"
 	unknownTool      outcome = "unknown_tool"
 )
 
@@ -116,12 +116,7 @@ func (x *exchange) audit() {
 	if x.logs.audit == nil {
 		return
 	}
-	address, subject := x.address(), x.caller.Subject
-	if subject == "" && !x.key.IsZero() {
-		subject = x.key.Subject()
-	} else if subject == "" {
-		subject = "address:" + auth.Network(address)
-	}
+	address, subject := x.address(), x.named().Subject
 	var method, client string
 	if x.token != nil {
 		client = x.token.Client

@@ -12,61 +12,108 @@ import (
 	"github.com/itchyny/gojq"
 
 	"restmcp/adapter/internal/auth"
+	"restmcp/adapter/internal/catalog"
 	"restmcp/adapter/internal/mcp"
 	"restmcp/adapter/internal/upstream"
 	"restmcp/openapi"
+	"restmcp/policy"
 )
 
 // call is the one pipeline that every way of calling a tool passes, so that none
-// can skip a check: tool, access, credential, arguments, request, send, result.
+// can skip a check: tool, access, credential, arguments, admit, and then send.
 func (x *exchange) call() (result mcp.Result, refusal *mcp.Error) {
 	defer x.survivePanic(&result)
 
 	if x.shown.IsZero() && !x.catalog.HasAnonymous && !x.gate.OpensLists() {
 		return result, x.unauthorized(needsCredential) // before any work on a stranger's arguments
 	}
-	target, unknown := x.catalog.Resolve(x.request.Tool, x.request.Arguments)
+	target, unknown := x.visible().Resolve(x.request.Tool, x.request.Arguments)
 	x.tool = target.Tool
-	if refusal = cmp.Or(x.authorize(), unknown); refusal != nil {
+	switch refusal = cmp.Or(x.authorize(target), unknown); {
+	case refusal != nil:
 		return result, refusal
-	}
-	if x.tool == nil {
+	case target.IsStatus:
+		return x.runStatus(target.Arguments)
+	case x.tool == nil:
 		return x.ends(outcomeOf(target.Answer, invalidArguments), target.Answer), nil
 	}
 	ctx, cancel := x.callContext()
 	defer cancel()
+
 	if x.token != nil && x.key.IsZero() {
 		if err := x.useCredential(x.token.Credential(ctx)); err != nil {
 			return result, x.refusalFor(err)
 		}
 	}
-	credential := x.tool.Credential(x.key, x.http.Header)
-
-	call, err := x.tool.Binding.Prepare(target.Arguments, x.fromClaims(ctx, credential))
+	call, err := x.tool.Binding.Prepare(target.Arguments, x.fromClaims(ctx, x.tool, x.tool.Credential(x.key, x.http.Header)))
 	if err != nil {
 		return x.failure(err), nil
 	}
+	defer x.watch(ctx, call).Stop()
 
+	out := outgoing{shape: upstream.Shape{Tool: x.tool.Name, Result: x.tool.Result, Select: target.Select, Selectable: target.Selectable}}
+	if !x.tool.Policy.IsFree() {
+		if out.ticket, err = x.policy.Admit(ctx, x.policyCall(call)); err != nil {
+			return x.notAdmitted(err)
+		}
+		out.shape.Trimmer = trimmer(out.ticket)
+	}
+	if x.tool.DetachAfter > 0 && !x.shown.IsZero() {
+		return x.sendDetachably(ctx, call, out)
+	}
+	return x.send(ctx, call, out)
+}
+
+// outgoing is what an admitted call takes along.
+type outgoing struct {
+	ticket *policy.Ticket // nil if no policy applies
+	shape  upstream.Shape
+}
+
+// send is the rest of the pipeline: request and credential, the API, trim, result.
+func (x *exchange) send(ctx context.Context, call *openapi.Call, out outgoing) (result mcp.Result, refusal *mcp.Error) {
 	request := call.Request(ctx)
 	x.tool.Forward(x.http.Header, request.Header)
 	x.request.ContinueTrace(request.Header)
 	x.path = request.URL.RawPath
-	reply, err := x.api.Send(request, credential, x.tool.Writes)
+	reply, err := x.api.Send(request, x.tool.Credential(x.key, x.http.Header), x.tool.Writes)
 	if err != nil {
 		return x.failure(err), nil
 	}
-	if x.status = reply.Status; reply.Status == http.StatusUnauthorized {
-		if refusal = x.afterUnauthorized(ctx, x.api.Message(ctx, reply)); refusal != nil {
-			return result, refusal
-		}
+	switch x.status = reply.Status; {
+	case reply.Status == http.StatusUnauthorized:
+		x.refund(ctx, out.ticket)
+		refusal = x.afterUnauthorized(ctx, x.api.Message(ctx, reply))
+	case reply.Status == http.StatusTooManyRequests && x.config.Policy.OverLimit == "http":
+		refusal = x.passOnLimit(ctx, reply)
 	}
-
-	shape := upstream.Shape{Tool: x.tool.Name, Result: x.tool.Result, Select: target.Select, Selectable: target.Selectable}
-	if result, err = x.api.Result(ctx, reply, shape); err != nil {
-		// jq's own message would quote the reply.
-		return x.failure(errors.New("the rule's result expression failed on the reply")), nil
+	if refusal != nil {
+		return result, refusal
+	}
+	if result, err = x.api.Result(ctx, reply, out.shape); err != nil {
+		return x.failure(err), nil
 	}
 	return x.ends(outcomeOf(result, apiError), result), nil
+}
+
+func (x *exchange) refund(ctx context.Context, ticket *policy.Ticket) {
+	if ticket == nil {
+		return
+	}
+	if err := ticket.Refund(ctx); err != nil {
+		x.logs.general.Warn("a call that was not made stays counted", "request_id", x.requestID(), "cause", err.Error())
+	}
+}
+
+// watch reports progress while the call lasts.
+func (x *exchange) watch(ctx context.Context, call *openapi.Call) *mcp.Progress {
+	words := "Still working"
+	if texts := x.tool.Progress; len(texts) > 1 {
+		words = cmp.Or(texts.In(x.policy.Language(ctx, x.policyCall(call))), words)
+	} else {
+		words = cmp.Or(texts.In(""), words)
+	}
+	return x.wire.Watch(x.w, x.http.Header, &x.request, words)
 }
 
 // callContext ends with the tool's timeout or the connection. A legacy client
@@ -81,18 +128,18 @@ func (x *exchange) callContext() (context.Context, context.CancelFunc) {
 
 // fromClaims returns the arguments that rules take from the caller's claims. One
 // that is null or fails is left out, which refuses the call.
-func (x *exchange) fromClaims(ctx context.Context, credential auth.Credential) map[string]json.RawMessage {
-	if x.tool.From == nil {
+func (x *exchange) fromClaims(ctx context.Context, tool *catalog.Tool, credential auth.Credential) map[string]json.RawMessage {
+	if tool.From == nil {
 		return nil
 	}
 	claims := x.caller.Claims
 	if claims == nil {
 		claims = credential.Claims()
 	}
-	supplied := make(map[string]json.RawMessage, len(x.tool.From))
-	for name, query := range x.tool.From {
+	supplied := make(map[string]json.RawMessage, len(tool.From))
+	for name, query := range tool.From {
 		if value, err := query.Run(ctx, claims); err != nil {
-			x.logs.general.Warn("a rule's from expression failed on the claims", "request_id", x.requestID(), "tool", x.tool.Name, "argument", name)
+			x.logs.general.Warn("a rule's from expression failed on the claims", "request_id", x.requestID(), "tool", tool.Name, "argument", name)
 		} else if value != nil {
 			supplied[name], _ = gojq.Marshal(value)
 		}

@@ -1,14 +1,15 @@
 package adapter
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
 	"net/http"
-	"time"
 
 	"restmcp/adapter/internal/auth"
+	"restmcp/adapter/internal/catalog"
 	"restmcp/adapter/internal/idp"
 	"restmcp/adapter/internal/mcp"
 	"restmcp/policy"
@@ -42,7 +43,7 @@ func (x *exchange) authenticate() *mcp.Error {
 	if err != nil {
 		return x.refusalFor(err)
 	}
-	if !x.mayConnect(ctx, x.caller) {
+	if !x.policy.MayConnect(ctx, x.caller) {
 		return mcp.Refused(http.StatusForbidden, "Your account may not use this server.")
 	}
 	return nil
@@ -50,14 +51,30 @@ func (x *exchange) authenticate() *mcp.Error {
 
 const needsCredential = "A credential is needed."
 
-func (s *snapshot) mayConnect(ctx context.Context, caller policy.Caller) bool {
-	if s.config.Policy.MayConnect == nil {
-		return true
+// named returns the caller with their subject, which only policy, runs and the audit log need.
+func (x *exchange) named() policy.Caller {
+	if x.caller.Credential != "" {
+		return x.caller
 	}
-	const maxExpressionTime = 5 * time.Second
-	ctx, cancel := context.WithTimeout(ctx, maxExpressionTime)
-	defer cancel()
-	return policy.MayConnect(ctx, s.config.Policy, caller)
+	c := &x.caller
+	switch c.Anonymous = x.shown.IsZero(); {
+	case x.token != nil:
+		c.Credential = "grant:" + cmp.Or(x.token.Grant, fmt.Sprintf("%q %s", c.Subject, x.token.Client))
+	case !x.shown.Key.IsZero():
+		c.Credential = x.shown.Key.Subject()
+	default:
+		c.Credential = "address:" + auth.Network(x.address())
+	}
+	c.Subject = cmp.Or(c.Subject, c.Credential)
+	return *c
+}
+
+// visible returns the tools that the caller may see and call.
+func (x *exchange) visible() *catalog.Catalog {
+	if x.catalog.ReadOnly != nil && !x.policy.MayWrite(x.http.Context(), x.named()) {
+		return x.catalog.ReadOnly
+	}
+	return x.catalog
 }
 
 func (x *exchange) authenticateKey(ctx context.Context) (err error) {
@@ -179,9 +196,9 @@ func (x *exchange) refusalFor(err error) *mcp.Error {
 	if limited, ok := errors.AsType[*auth.TooManyFailures](err); ok {
 		return mcp.RetryLater(http.StatusTooManyRequests, int(math.Ceil(limited.RetryAfter.Seconds())), limited.Error())
 	}
-	x.logs.general.Warn("a caller could not be identified", "request_id", x.requestID(), "cause", x.redact(err.Error()))
+	x.logs.general.Warn("a caller could not be checked", "request_id", x.requestID(), "cause", x.redact(err.Error()))
 	const retryAfter = 5
-	return mcp.RetryLater(http.StatusServiceUnavailable, retryAfter, "Who you are cannot be checked just now; try again shortly. Request id: "+x.requestID())
+	return mcp.RetryLater(http.StatusServiceUnavailable, retryAfter, "Who you are, or what you may do, cannot be checked just now; try again shortly. Request id: "+x.requestID())
 }
 
 func (x *exchange) unauthorized(problem string) *mcp.Error {
@@ -201,11 +218,11 @@ func (x *exchange) neededScopes() []string {
 }
 
 // authorize checks the caller against x.tool, which is nil for search and for an unknown tool.
-func (x *exchange) authorize() *mcp.Error {
+func (x *exchange) authorize(target catalog.Target) *mcp.Error {
 	switch {
 	case x.token != nil && policy.Lacks(x.token.Scopes, x.neededScopes()):
 		return x.gate.InsufficientScope(x.neededScopes())
-	case !x.shown.IsZero(), x.config.Auth == nil, x.tool != nil && x.tool.Anonymous, x.tool == nil && x.gate.OpensLists():
+	case !x.shown.IsZero(), x.config.Auth == nil, x.tool != nil && x.tool.Anonymous, x.tool == nil && !target.IsStatus && x.gate.OpensLists():
 		return nil
 	default:
 		return x.unauthorized(needsCredential)

@@ -19,6 +19,7 @@ import (
 type exchange struct {
 	*snapshot
 	http    *http.Request
+	w       http.ResponseWriter
 	address func() string
 	began   time.Time
 	id      string // made on first use
@@ -37,16 +38,28 @@ type exchange struct {
 // serveEndpoint is the way of every request: Origin, parse, caller, and then the
 // answer, which for a tool is the pipeline of call.
 func (a *Adapter) serveEndpoint(c echo.Context) error {
-	x := &exchange{snapshot: a.state, http: c.Request(), address: c.RealIP, began: time.Now()}
-	if err := a.answer(c.Response(), x); err != nil {
+	x := &exchange{snapshot: a.state, http: c.Request(), w: c.Response().Writer, address: c.RealIP, began: time.Now()}
+	if err := x.answer(); err != nil {
 		x.auditRefusal(err)
-		x.refuse(c.Response(), err)
+		x.refuse(err)
 	}
 	return nil
 }
 
-func (x *exchange) refuse(w http.ResponseWriter, refusal *mcp.Error) {
+// refusalResult is a refusal that comes too late for its HTTP status.
+func refusalResult(refusal *mcp.Error) mcp.Result {
+	if told, ok := refusal.Data.(*policy.Refusal); ok {
+		return mcp.ErrorResult(string(mcp.Encode(told)))
+	}
+	return mcp.ErrorResult(refusal.Message)
+}
+
+func (x *exchange) refuse(refusal *mcp.Error) {
+	w := x.w
 	result, ok := x.gate.AsResult(x.http.UserAgent(), refusal)
+	if !ok && x.request.IsStreaming() {
+		result, ok = refusalResult(refusal), true
+	}
 	if ok && x.request.Method == mcp.MethodCallTool && !x.request.IsNotification() {
 		x.wire.WriteToolResult(w, &x.request, &result)
 	} else {
@@ -60,7 +73,8 @@ func (x *exchange) refuse(w http.ResponseWriter, refusal *mcp.Error) {
 	}
 }
 
-func (a *Adapter) answer(w http.ResponseWriter, x *exchange) *mcp.Error {
+func (x *exchange) answer() *mcp.Error {
+	w := x.w
 	if err := x.origins.check(x.http); err != nil {
 		return err
 	}
@@ -76,15 +90,15 @@ func (a *Adapter) answer(w http.ResponseWriter, x *exchange) *mcp.Error {
 		return err
 	}
 
-	defer a.inFlight.Add(-1)
-	if limit := x.config.Server.MaxInFlight; a.inFlight.Add(1) > int64(limit) {
+	defer x.inFlight.Add(-1)
+	if limit := x.config.Server.MaxInFlight; x.inFlight.Add(1) > int64(limit) {
 		return mcp.RetryLater(http.StatusServiceUnavailable, 1, fmt.Sprintf("The server is busy with %d requests (max_in_flight); try again shortly.", limit))
 	}
 	if err := x.authenticate(); err != nil {
 		return err
 	}
 	if x.request.Method != mcp.MethodCallTool || x.request.IsNotification() {
-		x.wire.Answer(w, &x.request, x.catalog.List)
+		x.wire.Answer(w, &x.request, x.visible().List)
 		return nil
 	}
 	result, err := x.call()

@@ -99,14 +99,15 @@ func (s *snapshot) deploymentWarnings() (warnings []string) {
 	if isLoopback(s.origins.publicHost) {
 		return nil
 	}
-	if (s.identifier != nil && s.gate.KeyHeader() != "" || s.signIn != nil) && len(s.config.Server.TrustedProxies) == 0 {
+	countsStrangers := len(s.config.Policy.Limits) > 0 && (s.config.Auth == nil || s.catalog.HasAnonymous)
+	if (s.identifier != nil && s.gate.KeyHeader() != "" || s.signIn != nil || countsStrangers) && len(s.config.Server.TrustedProxies) == 0 {
 		warnings = append(warnings, s.config.Problem("server.trusted_proxies",
-			"attempts to sign in are counted by address, and behind a proxy all callers share one",
+			"anonymous calls and attempts to sign in are counted by address, and behind a proxy all callers share one",
 			"list the proxy's addresses, such as [10.0.0.0/8]").Error())
 	}
-	if s.signIn != nil && strings.HasPrefix(s.config.Store.URL, "sqlite:") {
+	if strings.HasPrefix(s.config.Store.URL, "sqlite:") {
 		warnings = append(warnings, s.config.Problem("store.url",
-			"SQLite serves one machine, and replicas would each have their own sign-ins",
+			"SQLite serves one machine, and replicas would each have their own sign-ins, runs and counts",
 			"with more than one replica, use PostgreSQL").Error())
 	}
 	return warnings

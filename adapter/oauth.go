@@ -6,14 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"time"
 
 	"github.com/labstack/echo/v4"
 
 	"restmcp/adapter/internal/auth"
 	"restmcp/adapter/internal/authserver"
 	"restmcp/adapter/internal/idp"
-	"restmcp/adapter/internal/store"
 	"restmcp/policy"
 )
 
@@ -28,12 +26,6 @@ func (s *snapshot) startOAuth(ctx context.Context, options Options) error {
 		return s.awaitLater("auth.oauth.issuer.url", issuer.Ready(ctx))
 	}
 
-	if !options.DryRun {
-		var err error
-		if s.store, err = store.Open(ctx, store.Options{URL: s.config.Store.URL, Keys: s.config.Store.Keys, Now: options.now}); err != nil {
-			return err
-		}
-	}
 	s.signIn = authserver.New(authserver.Options{
 		Config: s.config, Name: s.catalog.Name, Title: s.title(), Scopes: s.catalog.Scopes, APIOrigin: s.catalog.Origin,
 		Can: s.catalog.Abilities, Identify: s.identifyPerson, Audit: s.logs.auditEvent,
@@ -95,7 +87,7 @@ func (s *snapshot) checkOwnToken(ctx context.Context, token, _ string) (*auth.To
 		return nil, err
 	}
 	return &auth.Token{
-		Subject: access.Subject, Client: access.ClientID, Scopes: access.Scopes, Claims: access.Claims,
+		Grant: access.GrantID, Subject: access.Subject, Client: access.ClientID, Scopes: access.Scopes, Claims: access.Claims,
 		HoldsKey: !access.IsToken, Source: access,
 	}, nil
 }
@@ -122,24 +114,9 @@ func (s *snapshot) identifyPerson(c echo.Context, proof authserver.Proof) (subje
 		return "", &authserver.Refusal{Status: http.StatusForbidden, Message: s.title() + " signed you in, but its API did not accept that."}
 	case rejected:
 		return "", &authserver.Refusal{Status: http.StatusBadRequest, Message: s.title() + " did not accept this key. Check that it is whole, and has not expired."}
-	case err == nil && proof.ForApp && !s.mayConnect(ctx, caller):
+	case err == nil && proof.ForApp && !s.policy.MayConnect(ctx, caller):
 		return caller.Subject, &authserver.Refusal{Status: http.StatusForbidden, Message: "Your account may not connect apps to " + s.title() + "."}
 	default:
 		return caller.Subject, err
-	}
-}
-
-// sweep tidies the store now and then, until ctx ends.
-func (s *snapshot) sweep(ctx context.Context) {
-	const interval = time.Minute
-	for ticks := time.Tick(interval); ; {
-		if err := s.store.Sweep(ctx); err != nil && ctx.Err() == nil {
-			s.logs.general.Warn("the store could not be swept", "cause", err.Error())
-		}
-		select {
-		case <-ticks:
-		case <-ctx.Done():
-			return
-		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Check returns every mistake in c that shows without the API's description.
@@ -33,7 +34,7 @@ func (c *Config) check() problems {
 		k.checkAuth()
 	}
 	k.checkStore()
-	k.require(c.Policy.MayConnect == nil || c.Auth != nil, "policy.may_connect", "without auth, callers need not say who they are", "add an auth section with identify or oauth")
+	k.checkPolicy()
 	return k.found
 }
 
@@ -111,6 +112,7 @@ func (k *checker) checkProtocol() {
 		k.require(slices.Contains(protocolVersions, version), item("protocol.versions", i),
 			fmt.Sprintf("%q is not spoken", version), "use one of "+strings.Join(protocolVersions, ", "))
 	}
+	k.require(p.ProgressEvery == 0 || p.ProgressEvery >= time.Millisecond, "protocol.progress_every", "it is under a millisecond", "use a duration such as 10s, or 0 never to stream")
 	k.oneOf("protocol.unmarked", p.Unmarked, "legacy", "modern")
 	k.require(p.Unmarked != "modern" || slices.Contains(p.Versions, protocolVersions[0]), "protocol.unmarked",
 		"the modern version is not enabled", "add "+protocolVersions[0]+" to protocol.versions")
@@ -134,6 +136,7 @@ func (k *checker) checkTools() {
 	t := k.Tools
 	k.oneOf("tools.mode", t.Mode, "auto", "list", "search")
 	k.sizeWithin("tools.max_result", t.MaxResult, 1<<6)
+	k.require(t.StatusTool != "" && toolName.MatchString(t.StatusTool), "tools.status_tool", "it is not a name that every client takes", "use at most 46 of a-z 0-9 _, starting with a letter")
 	k.checkSelectors("tools.include", t.Include)
 	k.checkSelectors("tools.exclude", t.Exclude)
 	for i, rule := range t.Rules {

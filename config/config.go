@@ -57,9 +57,10 @@ type Log struct {
 
 // Protocol is which versions of MCP are spoken, and how strictly.
 type Protocol struct {
-	Versions []string `yaml:"versions"`
-	Unmarked string   `yaml:"unmarked"`
-	Strict   bool     `yaml:"strict"`
+	Versions      []string      `yaml:"versions"`
+	Unmarked      string        `yaml:"unmarked"`
+	Strict        bool          `yaml:"strict"`
+	ProgressEvery time.Duration `yaml:"progress_every"`
 }
 
 // API is the REST API and its description.
@@ -84,12 +85,13 @@ type APIError struct {
 
 // Tools is which operations become tools, and how they are offered.
 type Tools struct {
-	Mode      string     `yaml:"mode"`
-	Include   []Selector `yaml:"include"`
-	Exclude   []Selector `yaml:"exclude"`
-	ReadOnly  bool       `yaml:"read_only"`
-	MaxResult Size       `yaml:"max_result"`
-	Rules     []Rule     `yaml:"rules"`
+	Mode       string     `yaml:"mode"`
+	Include    []Selector `yaml:"include"`
+	Exclude    []Selector `yaml:"exclude"`
+	ReadOnly   bool       `yaml:"read_only"`
+	MaxResult  Size       `yaml:"max_result"`
+	StatusTool string     `yaml:"status_tool"`
+	Rules      []Rule     `yaml:"rules"`
 }
 
 // A Selector picks operations. Every field that is set must match, and in a
@@ -122,6 +124,9 @@ type Rule struct {
 	Validate    *bool               `yaml:"validate"`
 	Arguments   map[string]Argument `yaml:"arguments"`
 	Result      *Query              `yaml:"result"`
+	Progress    Text                `yaml:"progress"`
+	DetachAfter time.Duration       `yaml:"detach_after"`
+	Running     *Query              `yaml:"running"`
 }
 
 // An Argument is what a Rule changes about one argument.
@@ -174,14 +179,14 @@ func Default() *Config {
 	return &Config{
 		Server:   Server{Listen: "127.0.0.1:8400", MaxRequest: 8 << 20, MaxInFlight: 4096},
 		Log:      Log{Level: "info", Format: "auto", Audit: true},
-		Protocol: Protocol{Versions: slices.Clone(protocolVersions), Unmarked: "legacy"},
+		Protocol: Protocol{Versions: slices.Clone(protocolVersions), Unmarked: "legacy", ProgressEvery: 10 * time.Second},
 		API: API{
 			ReplyHeaders: []string{"Link", "Location", "Retry-After", "X-Total-Count", "X-Next-Page"},
 			Timeout:      time.Minute,
 			MaxReply:     16 << 20,
 		},
-		Tools: Tools{Mode: "auto", MaxResult: 64 << 10},
-		Store: Store{URL: "sqlite:restmcp.db"},
+		Tools:  Tools{Mode: "auto", MaxResult: 64 << 10, StatusTool: "call_status"},
+		Policy: Policy{OverLimit: "result", TimeZone: "UTC"},
 	}
 }
 
@@ -189,6 +194,13 @@ func Default() *Config {
 type defaulter interface{ setDefaults() }
 
 func (i *Identify) setDefaults() { i.Cache = time.Minute }
+
+// Detaches reports whether a rule hands long calls back.
+func (c *Config) Detaches() bool {
+	return slices.ContainsFunc(c.Tools.Rules, func(r Rule) bool { return r.DetachAfter > 0 })
+}
+
+func (c *Config) needsStore() bool { return c.SignIn() != nil || c.Detaches() || len(c.Store.Keys) > 0 }
 
 // Endpoint returns PublicURL or, if that is unset, the URL that Listen implies.
 func (s Server) Endpoint() string {

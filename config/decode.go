@@ -79,6 +79,12 @@ func (d *decoder) decode(node *yaml.Node, target reflect.Value, key string) {
 		}
 	case *Text:
 		d.decodeText(node, field, key)
+	case *Max:
+		if node.Kind != yaml.ScalarNode || isNull(node) {
+			d.decodeContainer(node, target, key)
+		} else {
+			scalar(d, node, key, field, func(text string) (Max, error) { n, err := parseInt(text); return Max{"": n}, err })
+		}
 	case *Selector:
 		if node.Kind == yaml.ScalarNode {
 			field.Operation = make([]string, 1)

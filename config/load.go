@@ -39,6 +39,9 @@ func Load(path string, overrides ...func(*Config)) (*Config, error) {
 	for i, overlay := range c.API.Overlays {
 		c.API.Overlays[i] = d.path(overlay)
 	}
+	if _, named := c.positions["store"]; c.Store.URL == "" && (named || c.needsStore()) {
+		c.Store.URL = "sqlite:restmcp.db"
+	}
 	if path, ok := strings.CutPrefix(c.Store.URL, "sqlite:"); ok && path != "" {
 		c.Store.URL = "sqlite:" + d.path(path)
 	}

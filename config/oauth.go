@@ -63,15 +63,10 @@ type Client struct {
 	RedirectURIs []string `yaml:"redirect_uris"`
 }
 
-// Store is where grants are kept.
+// Store is where grants, runs and counts are kept. With no URL there is none.
 type Store struct {
 	URL  string   `yaml:"url"`
 	Keys []string `yaml:"keys"`
-}
-
-// Policy is what callers may do.
-type Policy struct {
-	MayConnect *Query `yaml:"may_connect"`
 }
 
 // DefaultOAuth returns the section auth.oauth as an empty one reads.

@@ -1,9 +1,7 @@
 package config
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"net/netip"
 	"regexp"
 	"strconv"
@@ -11,7 +9,6 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/itchyny/gojq"
 )
 
 // A Size is a number of bytes, written like 512, 64KiB or 8MB.
@@ -43,47 +40,6 @@ func (t Text) In(language string) string {
 		return ""
 	}
 	return t[0].Text
-}
-
-// A Query is a compiled jq expression. It sees its input and nothing else.
-type Query struct{ code *gojq.Code }
-
-// maxOutputs ends an expression that would never stop giving values.
-const maxOutputs = 1_000_000
-
-// ParseQuery compiles a jq expression.
-func ParseQuery(expression string) (*Query, error) {
-	parsed, err := gojq.Parse(expression)
-	if err != nil {
-		return nil, err
-	}
-	code, err := gojq.Compile(parsed)
-	if err != nil {
-		return nil, err
-	}
-	return &Query{code}, nil
-}
-
-// Run applies q to decoded JSON. No output gives null, and several give an array.
-func (q *Query) Run(ctx context.Context, input any) (any, error) {
-	var outputs []any
-	iterator := q.code.RunWithContext(ctx, input)
-	for output, ok := iterator.Next(); ok; output, ok = iterator.Next() {
-		if err, failed := output.(error); failed {
-			return nil, err
-		}
-		if outputs = append(outputs, output); len(outputs) > maxOutputs {
-			return nil, fmt.Errorf("more than %d outputs", maxOutputs)
-		}
-	}
-	switch len(outputs) {
-	case 0:
-		return nil, nil
-	case 1:
-		return outputs[0], nil
-	default:
-		return outputs, nil
-	}
 }
 
 var leadingDays = regexp.MustCompile(`^([0-9]{1,5}(?:\.[0-9]+)?)d(.*)$`)

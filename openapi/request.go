@@ -21,6 +21,26 @@ type Call struct {
 	url    url.URL
 	header http.Header
 	body   []byte
+
+	binding    *Binding
+	values     []*tree.Value
+	properties []tree.Member
+}
+
+// Arguments returns the values that are sent, as decoded JSON, under the names that callers use.
+func (c *Call) Arguments() map[string]any {
+	arguments := map[string]any{}
+	for _, m := range c.properties {
+		if c.binding.find(inProperty, m.Name) == nil {
+			arguments[m.Name] = m.Value.Plain()
+		}
+	}
+	for i, a := range c.binding.arguments {
+		if c.values[i] != nil {
+			arguments[a.name] = c.values[i].Plain()
+		}
+	}
+	return arguments
 }
 
 // Request returns the HTTP request, without any credential. It hands over the
@@ -43,6 +63,8 @@ func (c *check) encode() *Call {
 		method: b.method,
 		url:    url.URL{Scheme: b.base.Scheme, Host: b.base.Host},
 		header: make(http.Header, len(b.header)+roomForCredential),
+
+		binding: b, values: c.values, properties: c.properties,
 	}
 	query, cookies := []byte(b.query), []byte(nil)
 	for _, a := range b.arguments {

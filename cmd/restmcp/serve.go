@@ -81,7 +81,7 @@ func listen(ctx context.Context, address string) (net.Listener, error) {
 	return listener, nil
 }
 
-// run serves until ctx ends, and then lets the requests in flight finish.
+// run serves until ctx ends, and then lets the requests and runs in flight finish.
 func run(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
 	server := &http.Server{
 		Handler: handler, ReadTimeout: readTimeout, IdleTimeout: idleTimeout,
@@ -96,7 +96,11 @@ func run(ctx context.Context, listener net.Listener, handler http.Handler, log *
 	}
 	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
 	defer cancel()
-	if err := server.Shutdown(drain); !errors.Is(err, context.DeadlineExceeded) {
+	err := server.Shutdown(drain)
+	if a, ok := handler.(*adapter.Adapter); ok && err == nil {
+		err = a.Drain(drain)
+	}
+	if !errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
 	log.Warn("calls were still running at shutdown")

@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
@@ -32,9 +33,16 @@ func KeyBehind(shown, credential string, isToken bool) Key {
 // IsToken reports whether the API's credential is an OAuth token.
 func (k Key) IsToken() bool { return k.isToken }
 
-// Subject names a caller by a hash of their key.
+// Subject names a caller by a hash of their key, whichever usual scheme they put before it.
 func (k Key) Subject() string {
-	sum := sha256.Sum256([]byte(k.value))
+	bare := k.value
+	for _, scheme := range []string{"Token", "ApiKey", "Api-Key", "Key", "Bot", "OAuth"} {
+		bare, _ = cutScheme(bare, scheme)
+	}
+	if _, isBasic := cutScheme(k.value, "Basic"); isBasic {
+		bare = cmp.Or(strings.TrimSuffix(k.userPassword(), ":"), bare)
+	}
+	sum := sha256.Sum256([]byte(bare))
 	return "key:" + hex.EncodeToString(sum[:16])
 }
 

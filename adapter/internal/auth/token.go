@@ -17,6 +17,7 @@ type Token struct {
 	Namespace string
 	Subject   string // with its namespace, if it does not depend on identify
 	Client    string
+	Grant     string // the same for the tokens that follow this one, if that can be known
 	Scopes    []string
 	Claims    map[string]any
 	// HoldsKey says that Source gives the API's own key, and not a token.

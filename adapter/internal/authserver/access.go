@@ -12,10 +12,10 @@ import (
 
 // Access is what an access token stands for, during one request.
 type Access struct {
-	Subject, ClientID string
-	Scopes            []string
-	Claims            map[string]any
-	IsToken           bool // the credential is the provider's token, not a key
+	GrantID, Subject, ClientID string
+	Scopes                     []string
+	Claims                     map[string]any
+	IsToken                    bool // the credential is the provider's token, not a key
 
 	server *Server
 	grant  grant
@@ -38,7 +38,7 @@ func (s *Server) Check(ctx context.Context, token string) (*Access, error) {
 	}
 	claims := s.claimsOf(person{claims: g.Claims, credential: g.Credential}, g.ClientID, found.Value.Scopes)
 	return &Access{
-		Subject: g.Subject, ClientID: g.ClientID, Scopes: found.Value.Scopes, Claims: claims,
+		GrantID: g.ID, Subject: g.Subject, ClientID: g.ClientID, Scopes: found.Value.Scopes, Claims: claims,
 		IsToken: s.provider != nil, server: s, grant: g,
 	}, nil
 }

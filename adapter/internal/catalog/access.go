@@ -49,10 +49,11 @@ func (b *builder) scopesWith(more []string) []string {
 }
 
 // noteAccess sums up who may call the catalog's tools.
-func (b *builder) noteAccess(catalog *Catalog) {
+func (b *builder) noteAccess(catalog *Catalog, served []*candidate) {
 	var scopes []string
 	origins := map[string]int{}
-	for _, t := range catalog.Tools {
+	for _, c := range served {
+		t := c.tool
 		scopes = append(scopes, t.Scopes...)
 		origins[t.Binding.Origin()]++
 		catalog.HasAnonymous = catalog.HasAnonymous || t.Anonymous

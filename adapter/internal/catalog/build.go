@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"restmcp/adapter/internal/mcp"
@@ -60,20 +59,25 @@ func Build(description *openapi.Description, c *config.Config, userAgent string)
 		Title:    cmp.Or(c.Server.Title, description.Title),
 		Version:  cmp.Or(c.Server.Version, description.Version, "0"),
 		Identify: b.identifyTool(),
+		status:   b.statusDefinition(),
 	}
 	searching := c.Tools.Mode == "search" || c.Tools.Mode == "auto" && len(served) > searchAbove
-	b.register(catalog, served, searching)
+	b.settleNames(served, searching)
+	b.checkDetaching(served, searching)
+	b.applyPolicy(catalog, served)
 	if len(served) == 0 && b.errors == nil {
 		b.errors = append(errorsOf(b.warnings), c.Problem("tools", "no operation is left to serve", "check include, exclude and read_only"))
 	}
 	if b.errors != nil {
 		return nil, errors.Join(b.errors...)
 	}
-	b.noteAccess(catalog)
-	if searching {
-		catalog.search = newSearch(catalog, served, c.Auth != nil && c.Auth.Open == "listing")
+	b.noteAccess(catalog, served)
+	if c.Policy.MayWrite != nil {
+		readOnly := *catalog
+		b.offer(&readOnly, slices.DeleteFunc(slices.Clone(served), (*candidate).writes), searching)
+		catalog.ReadOnly = &readOnly
 	}
-	catalog.List = mcp.Encode(catalog.Listed())
+	b.offer(catalog, served, searching)
 	b.warnOfTraps(catalog)
 	catalog.Warnings = slices.Concat(description.Warnings(), b.warnings)
 	return catalog, nil
@@ -125,8 +129,20 @@ func (b *builder) failOrLeaveOut(c *candidate, err error) {
 	}
 }
 
-func (b *builder) register(catalog *Catalog, served []*candidate, searching bool) {
+// offer gives a catalog its tools, and all that lists or finds them.
+func (b *builder) offer(catalog *Catalog, served []*candidate, searching bool) {
 	catalog.byName = make(map[string]*Tool, len(served))
+	for _, c := range served {
+		catalog.byName[c.tool.Name], catalog.Tools = c.tool, append(catalog.Tools, c.tool)
+		catalog.hasWrites = catalog.hasWrites || c.tool.Writes
+	}
+	if searching {
+		catalog.search = newSearch(catalog, served, b.config.Auth != nil && b.config.Auth.Open == "listing")
+	}
+	catalog.List = mcp.Encode(catalog.Listed())
+}
+
+func (b *builder) settleNames(served []*candidate, searching bool) {
 	owners := map[string]*candidate{}
 	for _, c := range served {
 		reserved := searching && slices.Contains(searchToolNames, c.tool.Name)
@@ -136,9 +152,7 @@ func (b *builder) register(catalog *Catalog, served []*candidate, searching bool
 		if other := owners[c.tool.Name]; reserved || other != nil {
 			b.failClash(c, other)
 		}
-		owners[c.tool.Name], catalog.byName[c.tool.Name] = c, c.tool
-		catalog.Tools = append(catalog.Tools, c.tool)
-		catalog.hasWrites = catalog.hasWrites || c.tool.Writes
+		owners[c.tool.Name] = c
 	}
 }
 
@@ -162,24 +176,36 @@ func (b *builder) identifyTool() *Tool {
 	}
 	const key = "auth.identify.operation"
 	settings := b.config.Auth.Identify
-	selector := config.Selector{Operation: []string{settings.Operation}}
-	found := slices.Collect(maps.Keys(b.selected(key, []config.Selector{selector}, (*candidate).writes, func(error) {
-		problem, hint := b.unknownValue(selector)
-		b.fail(b.config.Problem(key, problem, hint))
-	})))
-	if len(found) != 1 {
-		if len(found) > 1 {
-			b.fail(b.config.Problem(key, "it matches several operations", "use the name that restmcp tools shows"))
-		}
+	c := b.operationAt(key, settings.Operation)
+	if c == nil {
 		return nil
 	}
-	own := found[0].rule
-	tool, err := b.newTool(found[0], config.Rule{BaseURL: own.BaseURL, Headers: own.Headers, Timeout: own.Timeout, Validate: own.Validate})
+	tool, err := b.newTool(c, config.Rule{BaseURL: c.rule.BaseURL, Headers: c.rule.Headers, Timeout: c.rule.Timeout, Validate: c.rule.Validate})
 	if err == nil && settings.Arguments == nil {
 		_, err = tool.Binding.Prepare(nil, nil)
 	}
-	if err != nil && !errors.Is(err, openapi.ErrNoServer) {
-		b.fail(b.config.Problem(key, "it cannot be called: "+err.Error(), "name another operation, or set auth.identify.arguments"))
-	}
+	b.failUnlessCallable(key, err, "name another operation, or set auth.identify.arguments")
 	return tool
+}
+
+// operationAt returns the one operation that a key names, served or not, or nil.
+func (b *builder) operationAt(key, name string) *candidate {
+	selector := config.Selector{Operation: []string{name}}
+	found := slices.DeleteFunc(slices.Clone(b.candidates), func(c *candidate) bool { return !c.matches(selector, false) })
+	switch len(found) {
+	case 1:
+		return found[0]
+	case 0:
+		problem, hint := b.unknownValue(selector)
+		b.fail(b.config.Problem(key, problem, hint))
+	default:
+		b.fail(b.config.Problem(key, "it matches several operations", "use the name that restmcp tools shows"))
+	}
+	return nil
+}
+
+func (b *builder) failUnlessCallable(key string, err error, hint string) {
+	if err != nil && !errors.Is(err, openapi.ErrNoServer) { // That one is told once, for all tools.
+		b.fail(b.config.Problem(key, "it cannot be called: "+err.Error(), hint))
+	}
 }

@@ -21,6 +21,11 @@ type Catalog struct {
 	// BaseScopes are what every token needs, and Scopes what any tool does. Both are nil without OAuth.
 	BaseScopes, Scopes []string
 
+	Held map[int]*Tool // by the place of their limit
+	// ReadOnly is the catalog of callers who may not write. It is nil without policy.may_write.
+	ReadOnly *Catalog
+
+	status    *Definition // nil if no call is handed back
 	byName    map[string]*Tool
 	hasWrites bool
 	search    *search // nil in list mode
@@ -43,16 +48,20 @@ func (c *Catalog) Listed() []Definition {
 			listed = append(listed, t.Definition())
 		}
 	}
+	if c.status != nil {
+		listed = append(listed, *c.status)
+	}
 	return listed
 }
 
 // A Target is what a tools/call asks for: a call of Tool or, if that is nil,
-// Answer, which needs no API.
+// the status of a run or Answer, which need no API.
 type Target struct {
 	Tool       *Tool
 	Arguments  []byte
 	Select     []string
 	Selectable bool // it came through a tool that takes select
+	IsStatus   bool
 	Answer     mcp.Result
 }
 
@@ -60,6 +69,9 @@ type Target struct {
 func (c *Catalog) Resolve(name string, arguments []byte) (Target, *mcp.Error) {
 	if tool := c.byName[name]; tool != nil {
 		return Target{Tool: tool, Arguments: arguments}, nil
+	}
+	if c.status != nil && name == c.status.Name {
+		return Target{IsStatus: true, Arguments: arguments}, nil
 	}
 	if c.search != nil {
 		if target, ok := c.search.resolve(name, arguments); ok {
@@ -73,6 +85,9 @@ func (c *Catalog) unknown(name string) string {
 	var names []string
 	for _, t := range c.Tools {
 		names = append(names, t.Name)
+	}
+	if c.status != nil {
+		names = append(names, c.status.Name)
 	}
 	var advice []string
 	if c.search != nil {

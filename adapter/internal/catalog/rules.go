@@ -70,8 +70,14 @@ func mergeRules(earlier, later config.Rule) config.Rule {
 		BaseURL:     cmp.Or(later.BaseURL, earlier.BaseURL),
 		Validate:    cmp.Or(later.Validate, earlier.Validate),
 		Result:      cmp.Or(later.Result, earlier.Result),
+		DetachAfter: cmp.Or(later.DetachAfter, earlier.DetachAfter),
+		Running:     cmp.Or(later.Running, earlier.Running),
+		Progress:    earlier.Progress,
 		Headers:     mergeHeaders(earlier.Headers, later.Headers),
 		Arguments:   map[string]config.Argument{},
+	}
+	if later.Progress != nil {
+		merged.Progress = later.Progress
 	}
 	if later.Scopes != nil {
 		merged.Scopes = later.Scopes

@@ -175,7 +175,7 @@ func (s *search) named(arguments []byte, known ...string) (*Tool, input, string)
 		return nil, nil, problem
 	case name == "":
 		return nil, nil, "name: is required (string)."
-	case slices.Contains(searchToolNames, name):
+	case slices.ContainsFunc(s.definitions, func(d Definition) bool { return d.Name == name }), s.catalog.status != nil && name == s.catalog.status.Name:
 		return nil, nil, name + " is listed: call it directly."
 	case tool == nil:
 		return nil, nil, s.catalog.unknown(name)

@@ -13,6 +13,7 @@ import (
 	"restmcp/adapter/internal/mcp"
 	"restmcp/config"
 	"restmcp/openapi"
+	"restmcp/policy"
 )
 
 const (
@@ -35,6 +36,11 @@ type Tool struct {
 	Timeout   time.Duration
 	From      map[string]*config.Query // arguments taken from the claims, by rule key
 	Result    *config.Query
+	Policy    policy.Tool
+
+	Progress    config.Text
+	DetachAfter time.Duration // 0 if it is never handed back
+	Running     *config.Query
 
 	// Definition is computed on first use, since search mode needs few of them.
 	Definition func() Definition
@@ -103,6 +109,7 @@ func (b *builder) newTool(c *candidate, rule config.Rule) (*Tool, error) {
 		Placement: auth.Place(op.Credentials, b.sendAs()),
 		Timeout:   cmp.Or(rule.Timeout, api.Timeout),
 		Result:    rule.Result,
+		Progress:  rule.Progress, DetachAfter: rule.DetachAfter, Running: rule.Running,
 		Anonymous: valueOr(rule.Anonymous, false),
 		Scopes:    b.scopesWith(rule.Scopes),
 

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -35,6 +36,7 @@ func (b *builder) warnOfTraps(catalog *Catalog) {
 	warn(c.Auth != nil && c.Auth.Subject != nil && !hasClaims, "auth.subject", "there are no claims to take it from", "set auth.identify")
 	warn(c.Policy.MayConnect != nil && catalog.Identify == nil && (c.OAuth() == nil || c.Auth.APIKey != nil), "policy.may_connect",
 		"a key has no claims to judge by", "set auth.identify")
+	warn((c.Policy.MayWrite != nil || c.Policy.Plan != nil) && !hasClaims, "policy", "may_write and plan go by the claims, and there are none", "set auth.identify")
 	warn(catalog.HasAnonymous && c.Auth != nil && c.Auth.Open != "listing", "auth.open",
 		"some tools are anonymous, but a client without a credential cannot list them", "set it to listing")
 	if oauth := c.OAuth(); oauth != nil && oauth.Issuer != nil {
@@ -51,7 +53,10 @@ func (b *builder) warnOfTraps(catalog *Catalog) {
 	const tooLong = "Claude ends a call after 300s"
 	warn(c.API.Timeout > claudeCallTime, "api.timeout", tooLong, "lower it")
 	for i, rule := range c.Tools.Rules {
-		warn(rule.Timeout > claudeCallTime, ruleKey(i)+".timeout", tooLong, "lower it")
+		waits := func(c *candidate) bool {
+			return c.tool != nil && slices.Contains(c.matchedBy, i) && cmp.Or(c.tool.DetachAfter, c.tool.Timeout) > claudeCallTime
+		}
+		warn(rule.Timeout > claudeCallTime && slices.ContainsFunc(b.candidates, waits), ruleKey(i)+".timeout", tooLong, "lower it, or set detach_after below that")
 	}
 	for _, t := range catalog.Tools {
 		// Only the names of the arguments cannot be cut, so a schema with few always fits.

@@ -15,10 +15,10 @@ const maxDepth = 200
 // An envelope holds the members of a message that matter here, as slices of its
 // body. Arguments are checked for syntax but not decoded.
 type envelope struct {
-	jsonrpc, id, method, params          jsontext.Value
-	name, uri, arguments, initialVersion jsontext.Value
-	meta, version, capabilities, client  jsontext.Value
-	traceParent, traceState              jsontext.Value
+	jsonrpc, id, method, params            jsontext.Value
+	name, uri, arguments, initialVersion   jsontext.Value
+	meta, version, capabilities, client    jsontext.Value
+	traceParent, traceState, progressToken jsontext.Value
 }
 
 // Keys of params._meta.
@@ -73,6 +73,8 @@ func (e *envelope) slot(in level, name []byte) *jsontext.Value {
 			return &e.capabilities
 		case metaClient:
 			return &e.client
+		case "progressToken":
+			return &e.progressToken
 		case "traceparent":
 			return &e.traceParent
 		case "tracestate":

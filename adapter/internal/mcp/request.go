@@ -30,6 +30,8 @@ type Request struct {
 
 	id, client              []byte
 	traceParent, traceState []byte
+	progressToken           []byte
+	streaming               bool
 }
 
 // IsModern reports whether r is of the era without initialize.
@@ -84,6 +86,9 @@ func (s *Server) Read(header http.Header, body []byte) (Request, *Error) {
 	r := Request{
 		Method: string(unquote(e.method)), Tool: string(unquote(e.name)), Arguments: e.arguments,
 		id: e.id, client: e.client, traceParent: unquote(e.traceParent), traceState: unquote(e.traceState),
+	}
+	if kind := e.progressToken.Kind(); kind == '"' || kind == '0' {
+		r.progressToken = e.progressToken
 	}
 	if err == nil {
 		err = s.negotiate(&r, &e, header)

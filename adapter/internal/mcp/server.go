@@ -1,12 +1,13 @@
 // Package mcp is the wire of the Model Context Protocol over HTTP, for a
-// stateless server that has only tools: both eras, mirrored headers, results and
-// errors. It knows no OpenAPI.
+// stateless server that has only tools: both eras, mirrored headers, results,
+// errors and progress. It knows no OpenAPI.
 package mcp
 
 import (
 	"fmt"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -25,6 +26,7 @@ type Options struct {
 	Versions       []string
 	UnmarkedModern bool // the era of a request that gives no sign of one
 	Strict         bool
+	ProgressEvery  time.Duration // 0 never streams
 	Info           Info
 	Instructions   string
 	// PublicHandshake and PublicLists say that anyone may read these and all get the same.

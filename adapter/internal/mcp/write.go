@@ -69,16 +69,23 @@ func appendMember(dst []byte, member string) []byte {
 func (s *Server) write(w http.ResponseWriter, r *Request, status int, appendOutcome func([]byte) []byte) {
 	buffer := buffers.Get().(*[]byte)
 	message := (*buffer)[:0]
+	if r.streaming {
+		message = append(message, eventStart...)
+	}
 	message = append(message, `{"jsonrpc":"2.0",`...)
 	if r.id != nil {
 		message = append(append(append(message, `"id":`...), r.id...), ',')
 	}
 	message = append(appendOutcome(message), "}\n"...)
 
-	s.setHeaders(w, r)
-	w.Header()["Content-Type"] = jsonType
-	w.Header()["Content-Length"] = []string{strconv.Itoa(len(message))}
-	w.WriteHeader(status)
+	if r.streaming {
+		message = append(message, '\n')
+	} else {
+		s.setHeaders(w, r)
+		w.Header()["Content-Type"] = jsonType
+		w.Header()["Content-Length"] = []string{strconv.Itoa(len(message))}
+		w.WriteHeader(status)
+	}
 	_, _ = w.Write(message) // A client that has gone cannot be told.
 	if cap(message) <= maxPooledBuffer {
 		*buffer = message

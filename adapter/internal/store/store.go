@@ -40,11 +40,13 @@ type Store struct {
 	db   *sql.DB
 	keys keyring
 	now  func() time.Time
+	// turns queues transactions here, where it is fair, and not in SQLite's busy loop.
+	turns chan struct{}
 }
 
 // Open connects, and brings the schema up to date.
 func Open(ctx context.Context, options Options) (*Store, error) {
-	s := &Store{now: options.Now}
+	s := &Store{now: options.Now, turns: make(chan struct{}, 1)}
 	keys, lock := options.Keys, ""
 	var err error
 	if path, isSQLite := strings.CutPrefix(options.URL, "sqlite:"); isSQLite {
@@ -53,7 +55,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 		}
 	} else {
 		s.db, err = openPostgres(options.URL)
-		lock = postgresLock
+		lock, s.turns = postgresLock, make(chan struct{}, maxConnections/2)
 	}
 	if err == nil {
 		s.db.SetMaxOpenConns(maxConnections)
@@ -136,20 +138,6 @@ func (s *Store) query(ctx context.Context, statement string, args, columns []any
 		return fmt.Errorf("store: %w", err)
 	}
 	return nil
-}
-
-// Increment adds one to a counter, and returns the count and when it starts
-// over. A new or expired counter lasts for window.
-func (s *Store) Increment(ctx context.Context, kind, id string, window time.Duration) (count int64, ends time.Time, err error) {
-	now := s.now()
-	var expires int64
-	err = s.query(ctx, `INSERT INTO restmcp_counters AS c (kind, id, count, expires) VALUES ($1, $2, 1, $3)
-		ON CONFLICT (kind, id) DO UPDATE SET
-			count = CASE WHEN c.expires > $4 THEN c.count + 1 ELSE 1 END,
-			expires = CASE WHEN c.expires > $4 THEN c.expires ELSE excluded.expires END
-		RETURNING count, expires`,
-		[]any{kind, hash(id), now.Add(window).UnixMilli(), now.UnixMilli()}, []any{&count, &expires}, func() error { return nil })
-	return count, time.UnixMilli(expires), err
 }
 
 // Sweep deletes what has expired, and seals under the newest key what is under an older one.

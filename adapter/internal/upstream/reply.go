@@ -22,7 +22,8 @@ import (
 // A Reply is what the API answered. The caller's secrets are redacted last, on
 // the way out, so that their choice of key cannot change what a rule sees.
 type Reply struct {
-	Status int
+	Status     int
+	RetryAfter string // its header
 
 	secrets      Secrets
 	format       format
@@ -44,7 +45,7 @@ const (
 var textType = regexp.MustCompile(`^text/|[/+.-](xml|ya?ml|ndjson|jsonl|jsonlines|seq|csv|toml|sql|graphql|javascript|jwt|urlencoded|diff|patch)$`)
 
 func (c *Client) newReply(response *http.Response, body []byte, secrets Secrets) *Reply {
-	r := &Reply{Status: response.StatusCode, secrets: secrets, headers: c.listedHeaders(response, secrets)}
+	r := &Reply{Status: response.StatusCode, RetryAfter: response.Header.Get("Retry-After"), secrets: secrets, headers: c.listedHeaders(response, secrets)}
 	if len(body) == 0 {
 		return r
 	}

@@ -18,17 +18,26 @@ import (
 // A Shape says how one call's reply is presented.
 type Shape struct {
 	Tool       string
-	Result     *config.Query // applied to a successful JSON reply
+	Trimmer    *Trimmer      // applied to a successful JSON reply
+	Result     *config.Query // applied after Trimmer
 	Select     []string      // dotted paths, applied after Result
 	Selectable bool          // the caller could have given Select
 }
 
-// Result turns a reply into a result. It fails only if shape.Result does.
+// A Trimmer sees a reply before the caller does.
+type Trimmer struct {
+	// Trim returns the reply and, if it has left something out, the JSON of the member "more".
+	Trim func(ctx context.Context, reply any) (trimmed any, more []byte, err error)
+	// Withholds says that a reply which Trim cannot read must not be shown.
+	Withholds bool
+}
+
+// Result turns a reply into a result. It fails only if the shape's Trimmer or Result does.
 func (c *Client) Result(ctx context.Context, reply *Reply, shape Shape) (mcp.Result, error) {
 	if c.IsError(ctx, reply) {
 		return c.errorResult(ctx, reply), nil
 	}
-	if reply.format == textBody && (shape.Result != nil || shape.Select != nil) && reply.compact() {
+	if reply.format == textBody && (shape.Trimmer != nil || shape.Result != nil || shape.Select != nil) && reply.compact() {
 		reply.format = jsonBody // Mislabelled JSON must not get round a rule that hides fields.
 	}
 	switch {
@@ -36,8 +45,8 @@ func (c *Client) Result(ctx context.Context, reply *Reply, shape Shape) (mcp.Res
 		return mcp.ObjectResult(withNotes(statusObject(reply), reply.headers, "")), nil
 	case reply.format == jsonBody:
 		return c.jsonResult(ctx, reply, shape)
-	case reply.isBrokenJSON && shape.Result != nil:
-		return mcp.Result{}, errors.New("the reply is broken JSON")
+	case reply.isBrokenJSON && shape.Result != nil, shape.Trimmer != nil && shape.Trimmer.Withholds:
+		return mcp.Result{}, errors.New("the reply is not JSON, so what a rule or a plan withholds cannot be cut from it")
 	case reply.format == textBody:
 		whole := reply.redacted()
 		text, note := cutText(whole, c.budget(len(whole))), ""
@@ -113,17 +122,30 @@ func statusObject(reply *Reply) []byte {
 	return addMember(nil, "status", strconv.AppendInt(nil, int64(reply.Status), 10))
 }
 
-func (c *Client) jsonResult(ctx context.Context, reply *Reply, shape Shape) (mcp.Result, error) {
-	value := reply.body
+// reshape decodes a reply only if a plan or a rule needs that, and encodes it again only if one changes it.
+func reshape(ctx context.Context, reply *Reply, shape Shape) (value, more []byte, err error) {
+	if shape.Trimmer == nil && shape.Result == nil {
+		return reply.body, nil, nil
+	}
+	decoded, _ := reply.Decode()
+	if shape.Trimmer != nil {
+		if decoded, more, err = shape.Trimmer.Trim(ctx, decoded); err != nil || more == nil && shape.Result == nil {
+			return reply.body, nil, err
+		}
+	}
 	if shape.Result != nil {
-		decoded, _ := reply.Decode()
-		output, err := shape.Result.Run(ctx, decoded)
-		if err != nil {
-			return mcp.Result{}, err
+		if decoded, err = shape.Result.Run(ctx, decoded); err != nil {
+			return nil, nil, errors.New("the rule's result expression failed on the reply") // jq's own message would quote it.
 		}
-		if value, err = gojq.Marshal(output); err != nil {
-			return mcp.Result{}, err
-		}
+	}
+	value, err = gojq.Marshal(decoded)
+	return value, more, err
+}
+
+func (c *Client) jsonResult(ctx context.Context, reply *Reply, shape Shape) (mcp.Result, error) {
+	value, more, err := reshape(ctx, reply, shape)
+	if err != nil {
+		return mcp.Result{}, err
 	}
 	value = reply.secrets.redactJSON(value)
 	var selectNote string
@@ -135,10 +157,14 @@ func (c *Client) jsonResult(ctx context.Context, reply *Reply, shape Shape) (mcp
 	switch mayBeNoted := len(value) > c.maxResult || selectNote != ""; {
 	case value[0] == '[':
 		value = addMember(nil, "items", value)
-	case value[0] != '{', reply.headers != nil && hasMember(value, "_headers"), mayBeNoted && hasMember(value, "_truncated"):
+	case value[0] != '{', reply.headers != nil && hasMember(value, "_headers"), mayBeNoted && hasMember(value, "_truncated"),
+		more != nil && hasMember(value, "more"):
 		value = addMember(nil, "value", value)
 	}
 	value, note := c.fit(value, shape.Selectable)
+	if more != nil {
+		value = addMember(value, "more", more)
+	}
 	return mcp.ObjectResult(withNotes(value, reply.headers, cmp.Or(note, selectNote))), nil
 }
 

@@ -1,0 +1,76 @@
+package mcp
+
+import (
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Progress keeps a client waiting for a long call. It has no goroutine between
+// ticks, and writes nothing for a call that ends before the first.
+type Progress struct {
+	server  *Server
+	w       http.ResponseWriter
+	request *Request
+	words   string
+
+	mu      sync.Mutex
+	timer   *time.Timer
+	elapsed time.Duration
+	stopped bool
+}
+
+// Watch starts the ticks of a call, if the client takes a stream. words start
+// each message. Nothing else may write to w until Stop.
+func (s *Server) Watch(w http.ResponseWriter, header http.Header, r *Request, words string) *Progress {
+	if s.ProgressEvery == 0 || !strings.Contains(headerValue(header, "Accept"), "text/event-stream") {
+		return nil
+	}
+	p := &Progress{server: s, w: w, request: r, words: words}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.timer = time.AfterFunc(s.ProgressEvery, p.tick)
+	return p
+}
+
+// Stop ends the ticks. A nil Progress has none.
+func (p *Progress) Stop() {
+	if p == nil {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.stopped, p.request.streaming = true, p.elapsed > 0
+	p.timer.Stop()
+}
+
+func (p *Progress) tick() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.stopped {
+		return
+	}
+	r := p.request
+	if p.elapsed == 0 {
+		p.server.setHeaders(p.w, r)
+		p.w.Header().Set("Content-Type", "text/event-stream")
+		p.w.Header().Set("X-Accel-Buffering", "no")
+	}
+	p.elapsed += p.server.ProgressEvery
+	event := []byte(": still working\n\n")
+	if r.progressToken != nil {
+		event = fmt.Appendf(nil, `%s{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":%s,"progress":%s,"message":%s}}`+"\n\n",
+			eventStart, r.progressToken, strconv.FormatFloat(p.elapsed.Seconds(), 'f', -1, 64), Encode(fmt.Sprintf("%s, %v so far", p.words, p.elapsed)))
+	}
+	if _, err := p.w.Write(event); err == nil && http.NewResponseController(p.w).Flush() == nil {
+		p.timer.Reset(p.server.ProgressEvery)
+	}
+}
+
+const eventStart = "event: message\ndata: "
+
+// IsStreaming reports, after Stop, whether the answer has begun: its status is then 200, whatever follows.
+func (r *Request) IsStreaming() bool { return r.streaming }

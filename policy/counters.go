@@ -1,0 +1,187 @@
+package policy
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"sync"
+	"time"
+)
+
+// A Charge is what one call adds to one counter.
+type Charge struct {
+	Key string
+	Max int
+	// Ends is when the window ends, if this call opens it. Reserve sets it to the end of the one in force.
+	Ends time.Time
+	// Values is nil to count the call, and else has the values to count, each once
+	// in a window. Reserve leaves only those that were new.
+	Values []string
+}
+
+// Amount returns how much the charge counts for.
+func (c Charge) Amount() int {
+	if c.Values == nil {
+		return 1
+	}
+	return len(c.Values)
+}
+
+// ValueKey returns the key under which one of the Values is remembered.
+func (c Charge) ValueKey(value string) string { return c.Key + "\x00=" + value }
+
+// Counters keep counts exactly, however many callers and processes share them.
+type Counters interface {
+	// Reserve adds all the charges or, if one would pass its Max, none. It returns
+	// the place of that one, or -1.
+	Reserve(ctx context.Context, charges []Charge) (over int, err error)
+	// Refund takes back what Reserve added, and leaves no empty counter.
+	Refund(ctx context.Context, charges []Charge) error
+	// Remember keeps keys until a time, and Recalls reports whether one is kept.
+	Remember(ctx context.Context, keys []string, until time.Time) error
+	Recalls(ctx context.Context, key string) (bool, error)
+}
+
+// ErrFull is the error of Counters in memory that have no room for a new caller.
+var ErrFull = errors.New("the table of counts is full; give the server a store")
+
+// memoryEntries take about 30 MB.
+const memoryEntries = 400_000
+
+// memory never evicts: that would let anyone reset a count by inventing callers.
+type memory struct {
+	now     func() time.Time
+	mu      sync.Mutex
+	entries map[entryKey]entry
+	swept   time.Time
+}
+
+type (
+	entryKey [16]byte
+	entry    struct {
+		count int
+		ends  int64 // in Unix milliseconds
+	}
+)
+
+// InMemory returns Counters for one process, of bounded size.
+func InMemory(now func() time.Time) Counters {
+	return &memory{now: now, entries: map[entryKey]entry{}}
+}
+
+func keyOf(key string) entryKey {
+	sum := sha256.Sum256([]byte(key))
+	return entryKey(sum[:len(entryKey{})])
+}
+
+func (m *memory) live(key string, now time.Time) (entry, bool) {
+	e := m.entries[keyOf(key)]
+	return e, e.ends > now.UnixMilli()
+}
+
+// put fails only for a new key, when even a sweep makes no room.
+func (m *memory) put(key string, e entry, now time.Time) error {
+	hashed := keyOf(key)
+	if _, known := m.entries[hashed]; !known && len(m.entries) >= memoryEntries {
+		if now.Sub(m.swept) >= time.Second {
+			m.swept = now
+			for key, old := range m.entries {
+				if old.ends <= now.UnixMilli() {
+					delete(m.entries, key)
+				}
+			}
+		}
+		if len(m.entries) >= memoryEntries {
+			return ErrFull
+		}
+	}
+	m.entries[hashed] = e
+	return nil
+}
+
+func (m *memory) Reserve(_ context.Context, charges []Charge) (int, error) {
+	now := m.now()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for i := range charges {
+		if fits, err := m.add(&charges[i], now); !fits || err != nil {
+			m.refund(charges[:i])
+			return i, err
+		}
+	}
+	return -1, nil
+}
+
+func (m *memory) add(c *Charge, now time.Time) (fits bool, err error) {
+	e, isOpen := m.live(c.Key, now)
+	if !isOpen {
+		e = entry{ends: c.Ends.UnixMilli()}
+	}
+	c.Ends = time.UnixMilli(e.ends)
+	if c.Values != nil {
+		fresh := []string{}
+		for _, value := range c.Values {
+			if _, seen := m.live(c.ValueKey(value), now); !seen {
+				fresh = append(fresh, value)
+			}
+		}
+		c.Values = fresh
+	}
+	if c.Amount() == 0 || e.count+c.Amount() > c.Max {
+		return c.Amount() == 0, nil
+	}
+	e.count += c.Amount()
+	if err := m.put(c.Key, e, now); err != nil {
+		return false, err
+	}
+	for _, value := range c.Values {
+		if err := m.put(c.ValueKey(value), entry{ends: e.ends}, now); err != nil {
+			m.refund([]Charge{*c})
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+func (m *memory) Refund(_ context.Context, charges []Charge) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.refund(charges)
+	return nil
+}
+
+func (m *memory) refund(charges []Charge) {
+	for _, c := range charges {
+		key := keyOf(c.Key)
+		e := m.entries[key]
+		if e.ends != c.Ends.UnixMilli() {
+			continue // Its window is over.
+		}
+		e.count -= c.Amount()
+		if m.entries[key] = e; e.count <= 0 {
+			delete(m.entries, key)
+		}
+		for _, value := range c.Values {
+			delete(m.entries, keyOf(c.ValueKey(value)))
+		}
+	}
+}
+
+func (m *memory) Remember(_ context.Context, keys []string, until time.Time) error {
+	now := m.now()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, key := range keys {
+		if err := m.put(key, entry{ends: until.UnixMilli()}, now); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *memory) Recalls(_ context.Context, key string) (bool, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	_, kept := m.live(key, m.now())
+	return kept, nil
+}

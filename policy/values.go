@@ -1,0 +1,78 @@
+package policy
+
+import (
+	"context"
+	"math/big"
+	"slices"
+	"strings"
+
+	"github.com/itchyny/gojq"
+
+	"restmcp/config"
+)
+
+// An ExpressionError is an expression of the config that failed, which refuses
+// the call. It leaves out jq's own message, which would quote the input.
+type ExpressionError struct{ Key string }
+
+func (e *ExpressionError) Error() string { return "the expression " + e.Key + " failed" }
+
+func evaluate(ctx context.Context, query *config.Query, input any, key string) (any, error) {
+	output, err := query.Run(ctx, input)
+	if err != nil {
+		return nil, &ExpressionError{key}
+	}
+	return output, nil
+}
+
+// holds is jq's truth, except that several outputs, which come as an array, need a true one among them.
+func holds(verdict any) bool {
+	return slices.ContainsFunc(each(verdict), func(output any) bool { return output != nil && output != false })
+}
+
+// each returns the items of an array, or else the one value.
+func each(value any) []any {
+	if items, ok := value.([]any); ok {
+		return items
+	}
+	return []any{value}
+}
+
+// spelling is the same for 7, 7.0 and "7".
+func spelling(value any) string {
+	if text, ok := value.(string); ok {
+		return text
+	}
+	if number, ok := numberOf(value); ok {
+		return number.RatString()
+	}
+	text, _ := gojq.Marshal(value)
+	return string(text)
+}
+
+func spellings(value any) []string {
+	texts := []string{}
+	for _, item := range each(value) {
+		texts = append(texts, spelling(item))
+	}
+	slices.Sort(texts)
+	return slices.Compact(texts)
+}
+
+// numberOf takes a number, or a string that holds one.
+func numberOf(value any) (*big.Rat, bool) {
+	const maxLength, maxExponent = 1000, len("e+999")
+	encoded, _ := gojq.Marshal(value)
+	text := strings.Trim(string(encoded), `"`)
+	exponent := strings.IndexAny(text, "eE")
+	if len(text) > maxLength || exponent >= 0 && len(text)-exponent > maxExponent || strings.Trim(text, "0123456789.eE+-") != "" {
+		return nil, false
+	}
+	return new(big.Rat).SetString(text)
+}
+
+// Lacks reports whether a token with these scopes lacks one that is needed.
+// offline_access is about refreshing, and is never needed.
+func Lacks(held, needed []string) bool {
+	return slices.ContainsFunc(needed, func(scope string) bool { return scope != "offline_access" && !slices.Contains(held, scope) })
+}
