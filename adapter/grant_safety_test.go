@@ -50,6 +50,19 @@ func TestMistakeOnOneReplicaEndsNoGrant(t *testing.T) {
 	good.MustCall("op", "{}", signedIn.Bearer())
 }
 
+func TestGrantDoesNotFollowTheAPIToAFurtherOrigin(t *testing.T) {
+	t.Parallel()
+	before := start(t, setup{Description: notesAPI + "  /me: {get: {operationId: getMe}}", Config: withSignIn(""), API: whoAmI})
+	signedIn := before.NewApp().SignIn("key-of-writer")
+	after := start(t, setup{
+		Description: notesAPI + "  /me: {get: {operationId: getMe}}", Config: withSignIn("") + "tools: {rules: [{match: addNote, base_url: API_URL}]}",
+		Adjust: func(c *config.Config) {
+			c.Store, c.Server.PublicURL, c.API.BaseURL = before.Config.Store, before.URL, before.API.URL
+		},
+	})
+	equal(t, "status and requests there", fmt.Sprint(after.Call("add_note", "{}", signedIn.Bearer()).Status, len(after.Received())), "401 0")
+}
+
 func TestUsedCodeWithoutItsVerifierEndsNothing(t *testing.T) {
 	t.Parallel()
 	r := start(t, setup{Description: accountAPI, Config: withSignIn(""), API: whoAmI})

@@ -68,6 +68,7 @@ func (a *Adapter) Summary() Summary {
 		Tools:     len(s.catalog.Tools),
 		Search:    s.catalog.IsSearch(),
 		ListSize:  len(s.catalog.List),
+		Origins:   slices.Clone(s.catalog.Origins),
 		NeedsKey:  s.config.Auth != nil,
 		KeyHeader: s.gate.KeyHeader(),
 		Paths:     []string{endpointPath(s.config.Server)},
@@ -86,10 +87,8 @@ func (a *Adapter) Summary() Summary {
 		summary.Listed = append(summary.Listed, definition.Name)
 	}
 	for _, t := range s.catalog.Tools {
-		summary.Origins = append(summary.Origins, t.Binding.Origin())
 		summary.KeyPlaces = append(summary.KeyPlaces, t.Placement.String())
 	}
-	summary.Origins = slices.Compact(slices.Sorted(slices.Values(summary.Origins)))
 	summary.KeyPlaces = slices.Compact(slices.Sorted(slices.Values(summary.KeyPlaces)))
 	return summary
 }

@@ -27,7 +27,7 @@ func (s *snapshot) startOAuth(ctx context.Context, options Options) error {
 	}
 
 	s.signIn = authserver.New(authserver.Options{
-		Config: s.config, Name: s.catalog.Name, Title: s.title(), Scopes: s.catalog.Scopes, APIOrigin: s.catalog.Origin,
+		Config: s.config, Name: s.catalog.Name, Title: s.title(), Scopes: s.catalog.Scopes, APIOrigins: s.catalog.Origins,
 		Can: s.catalog.Abilities, Identify: s.identifyPerson, Audit: s.logs.auditEvent,
 		Address: func(c echo.Context) string { return auth.Network(c.RealIP()) },
 		Log:     s.logs.general, Now: options.now, Network: options.network,

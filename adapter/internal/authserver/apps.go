@@ -60,7 +60,7 @@ func (s *Server) showApps(c echo.Context) error {
 func (s *Server) ownOnly(records []store.Record[grant]) []store.Record[grant] {
 	var own []store.Record[grant]
 	for _, r := range records {
-		if r.Value.Binding == s.binding() && r.Value.RefreshHash != "" {
+		if s.honours(r.Value.Binding) && r.Value.RefreshHash != "" {
 			own = append(own, r)
 		}
 	}

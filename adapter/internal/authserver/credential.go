@@ -147,12 +147,13 @@ func (s *Server) askProvider(ctx context.Context, g *grant) (credential, error) 
 			r.Value.Credential = next
 			return nil
 		})
-		if errors.Is(err, store.ErrNotFound) {
+		switch {
+		case errors.Is(err, store.ErrNotFound):
 			return credential{}, ErrEnded
-		} else if err == nil {
+		case err == nil:
 			s.renewClaims(ctx, g, token.ID)
 			return next, nil
-		} else if time.Since(began) > savePatience {
+		case time.Since(began) > savePatience:
 			return credential{}, err
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,14 +37,22 @@ type grant struct {
 // A binding is what a grant was made for. Under any other, its credential would
 // go somewhere that the person never agreed to.
 type binding struct {
-	Resource  string `json:"resource"`
-	APIOrigin string `json:"api_origin"`
-	Provider  string `json:"provider,omitempty"`
+	Resource    string   `json:"resource"`
+	APIOrigin   string   `json:"api_origin"`
+	MoreOrigins []string `json:"more_origins,omitempty"`
+	Provider    string   `json:"provider,omitempty"`
 }
 
 func (s *Server) binding() binding {
 	p := s.settings.Provider
-	return binding{canonical(s.resource), s.APIOrigin, strings.TrimSuffix(cmp.Or(p.TokenURL, p.Issuer), "/")}
+	return binding{canonical(s.resource), s.APIOrigins[0], s.APIOrigins[1:], strings.TrimSuffix(cmp.Or(p.TokenURL, p.Issuer), "/")}
+}
+
+// honours reports whether a grant holds here. An API may lose an origin, but not gain one.
+func (s *Server) honours(b binding) bool {
+	now := s.binding()
+	isNew := func(origin string) bool { return origin != b.APIOrigin && !slices.Contains(b.MoreOrigins, origin) }
+	return b.Resource == now.Resource && b.Provider == now.Provider && !slices.ContainsFunc(s.APIOrigins, isNew)
 }
 
 // A tokenRecord is an access or a refresh token. It is worth nothing without its grant.
@@ -61,7 +70,7 @@ func endedIfAbsent(err error) error {
 
 func (s *Server) findGrant(ctx context.Context, id string) (grant, error) {
 	found, err := s.grants.Get(ctx, id)
-	if g := found.Value; err == nil && (g.Binding != s.binding() || hasPassed(g.LastUsed.Add(s.settings.IdleTTL), s.Now())) {
+	if g := found.Value; err == nil && (!s.honours(g.Binding) || hasPassed(g.LastUsed.Add(s.settings.IdleTTL), s.Now())) {
 		return grant{}, ErrEnded
 	}
 	return found.Value, endedIfAbsent(err)

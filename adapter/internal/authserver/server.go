@@ -36,7 +36,7 @@ type Options struct {
 	Config      *config.Config
 	Name, Title string   // of the MCP server
 	Scopes      []string // all that a tool may need
-	APIOrigin   string
+	APIOrigins  []string // all that get a credential; at least one
 	// Can says, for the consent page, what the tools let an app with these scopes do.
 	Can func(scopes []string) []string
 	// Identify returns the subject of whoever signs in. The error is a *Refusal

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -51,15 +50,20 @@ func (b *builder) scopesWith(more []string) []string {
 // noteAccess sums up who may call the catalog's tools.
 func (b *builder) noteAccess(catalog *Catalog, served []*candidate) {
 	var scopes []string
-	origins := map[string]int{}
+	calling := append(slices.Collect(maps.Values(catalog.Held)), catalog.Identify)
 	for _, c := range served {
 		t := c.tool
 		scopes = append(scopes, t.Scopes...)
-		origins[t.Binding.Origin()]++
+		calling = append(calling, t)
 		catalog.HasAnonymous = catalog.HasAnonymous || t.Anonymous
 	}
 	catalog.BaseScopes, catalog.Scopes = b.scopesWith(nil), b.scopesWith(scopes)
-	catalog.Origin = slices.MinFunc(slices.Collect(maps.Keys(origins)), func(a, b string) int { return cmp.Or(origins[b]-origins[a], cmp.Compare(a, b)) })
+	for _, t := range calling {
+		if t != nil && !slices.Contains(catalog.Origins, t.Binding.Origin()) {
+			catalog.Origins = append(catalog.Origins, t.Binding.Origin())
+		}
+	}
+	slices.Sort(catalog.Origins)
 }
 
 // Abilities says, for people, what the tools let a token with these scopes do.

@@ -16,7 +16,7 @@ type Catalog struct {
 	Identify             *Tool  // nil unless auth.identify is set
 	List                 []byte // the JSON array of tools/list
 	Warnings             []string
-	Origin               string // of the API: where most tools go
+	Origins              []string // all that requests go to, sorted
 	HasAnonymous         bool
 	// BaseScopes are what every token needs, and Scopes what any tool does. Both are nil without OAuth.
 	BaseScopes, Scopes []string

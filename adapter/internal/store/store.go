@@ -17,7 +17,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
-	_ "modernc.org/sqlite" // the driver
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 )
 
 const (
@@ -63,6 +64,9 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 		s.keys, err = newKeyring(keys)
 	}
 	if err == nil {
+		err = s.connect(ctx)
+	}
+	if err == nil {
 		err = s.migrate(ctx, lock)
 	}
 	if err == nil {
@@ -75,6 +79,18 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 		return nil, fmt.Errorf("store: %w", err)
 	}
 	return s, nil
+}
+
+// connect waits out another process that is turning a new SQLite file to WAL,
+// which busy_timeout does not cover.
+func (s *Store) connect(ctx context.Context) error {
+	const pause = 10 * time.Millisecond
+	for began := time.Now(); ; time.Sleep(pause) {
+		err := s.db.PingContext(ctx)
+		if failure, ok := errors.AsType[*sqlite.Error](err); !ok || failure.Code() != sqlite3.SQLITE_BUSY || time.Since(began) > queryTimeout {
+			return err
+		}
+	}
 }
 
 func openSQLite(path string, mustExist bool) (*sql.DB, error) {

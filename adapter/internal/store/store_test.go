@@ -328,6 +328,28 @@ func testClosed(d *database) {
 	d.refuses(notes.Insert(ctx, "a", "", "a", Never), "closed")
 }
 
+// Of those who turn a new file to WAL at once, SQLite refuses some without waiting.
+// That takes close timing, so it is tried many times.
+func TestSQLiteIsCreatedByManyAtOnce(t *testing.T) {
+	t.Parallel()
+	for range 100 {
+		options := Options{URL: sqliteURL(t), Keys: []string{oldKey}, Now: time.Now}
+		var group sync.WaitGroup
+		for range 3 {
+			group.Go(func() {
+				s, err := Open(t.Context(), options)
+				if err == nil {
+					err = s.Close()
+				}
+				if err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		group.Wait()
+	}
+}
+
 func TestKeyFile(t *testing.T) {
 	t.Parallel()
 	d := &database{t, sqliteURL(t), time.Now()}
