@@ -35,11 +35,13 @@ func (x *exchange) sendDetachably(attached context.Context, call *openapi.Call, 
 	}
 
 	// The worker has an exchange of its own, with nothing of the request's that is reused after it.
+	// Its request's context ends only if the caller cancels in time, which tells that from a timeout.
 	x.requestID()
 	deadline, _ := attached.Deadline()
-	ctx, cancel := context.WithDeadline(context.WithoutCancel(attached), deadline)
+	wanted, abandon := context.WithCancel(context.WithoutCancel(attached))
+	ctx, cancel := context.WithDeadline(wanted, deadline)
 	worker, address := *x, x.address()
-	worker.http, worker.address = x.http.WithContext(context.WithoutCancel(ctx)), func() string { return address }
+	worker.http, worker.w, worker.address = x.http.WithContext(wanted), nil, func() string { return address }
 	ended := make(chan ending, 1)
 	go func() {
 		var e ending
@@ -48,16 +50,23 @@ func (x *exchange) sendDetachably(attached context.Context, call *openapi.Call, 
 		e.result, e.refusal = worker.send(ctx, call, out)
 	}()
 
+	isHandedBack := false
+	defer func() {
+		if !isHandedBack { // After a panic too, or the slot would be renewed for good.
+			abandon()
+			run.Release(ctx)
+		}
+	}()
+
 	const retryPause = time.Second
 	for detach, hungUp := time.NewTimer(x.tool.DetachAfter-time.Since(x.began)), attached.Done(); ; {
 		select {
 		case e := <-ended:
-			run.Release(ctx)
 			x.path, x.status, x.outcome = worker.path, worker.status, worker.outcome
 			return e.result, e.refusal
 		case <-hungUp:
 			if hungUp = nil; errors.Is(attached.Err(), context.Canceled) {
-				cancel()
+				abandon()
 			}
 		case <-detach.C:
 			running := x.runningStatus(ctx, run.ID, call)
@@ -65,6 +74,7 @@ func (x *exchange) sendDetachably(attached context.Context, call *openapi.Call, 
 				detach.Reset(retryPause) // An id that nobody can look up is no answer.
 				continue
 			}
+			isHandedBack = true
 			x.inFlight.Add(1)
 			x.detached.Go(func() { worker.finishRun(ctx, run, ended) })
 			return x.ends(handedBack, mcp.ObjectResult(running)), nil

@@ -26,7 +26,7 @@ type Progress struct {
 // Watch starts the ticks of a call, if the client takes a stream. words start
 // each message. Nothing else may write to w until Stop.
 func (s *Server) Watch(w http.ResponseWriter, header http.Header, r *Request, words string) *Progress {
-	if s.ProgressEvery == 0 || !strings.Contains(headerValue(header, "Accept"), "text/event-stream") {
+	if s.ProgressEvery == 0 || !strings.Contains(strings.ToLower(headerValue(header, "Accept")), "text/event-stream") {
 		return nil
 	}
 	p := &Progress{server: s, w: w, request: r, words: words}

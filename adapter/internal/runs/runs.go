@@ -82,6 +82,7 @@ type Run struct {
 func (b *Book) Begin(ctx context.Context, subject string) (*Run, error) {
 	r := &Run{ID: "run_" + strings.ToLower(rand.Text()), book: b, stopped: make(chan struct{})}
 	r.key = keyOf(subject, r.ID)
+	ctx = context.WithoutCancel(ctx) // An insert that is broken off may take a slot all the same.
 	for n := range MaxPerCaller {
 		r.slot = keyOf(subject, fmt.Sprint(n))
 		err := b.slots.Insert(ctx, r.slot, "", r.ID, b.now().Add(slotLife))
@@ -90,7 +91,7 @@ func (b *Book) Begin(ctx context.Context, subject string) (*Run, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		ctx, r.stop = context.WithCancel(context.WithoutCancel(ctx))
+		ctx, r.stop = context.WithCancel(ctx)
 		go r.keepSlot(ctx)
 		return r, nil
 	}
@@ -127,8 +128,13 @@ func (r *Run) Release(ctx context.Context) {
 }
 
 // Publish makes the run readable. running is its status until it ends, within timeout.
+// After an error it may be called again.
 func (r *Run) Publish(ctx context.Context, running []byte, timeout time.Duration) error {
-	return r.book.runs.Insert(ctx, r.key, "", record{Slot: r.slot, Running: running}, r.book.now().Add(timeout+readableFor))
+	err := r.book.runs.Insert(ctx, r.key, "", record{Slot: r.slot, Running: running}, r.book.now().Add(timeout+readableFor))
+	if errors.Is(err, store.ErrConflict) {
+		return nil // An earlier try was saved, though its answer was lost.
+	}
+	return err
 }
 
 // Finish saves the outcome of a published run.
