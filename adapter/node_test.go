@@ -68,6 +68,23 @@ func TestNodeClients(t *testing.T) {
 	}
 }
 
+func TestNodeClientsWaitLongerForProgress(t *testing.T) {
+	node := newNodeFolder(t)
+	for _, client := range []string{"v1", "legacy", "auto"} {
+		t.Run(client, func(t *testing.T) {
+			t.Parallel()
+			slow := greetingsAPI
+			slow.Config = "protocol: {progress_every: 50ms}"
+			slow.API = func(w http.ResponseWriter, r *http.Request) {
+				time.Sleep(1500 * time.Millisecond)
+				greetingsAPI.API(w, r)
+			}
+			got := node.run(t, "progress.mjs", start(t, slow).URL, client, "750")
+			equal(t, "with and without the reset", got, "Still working, 50ms so far: Hello\nStill working, 50ms so far: Request timed out")
+		})
+	}
+}
+
 func TestNodeInspector(t *testing.T) {
 	node := newNodeFolder(t)
 	for era, version := range map[string]string{"legacy": "2025-11-25", "modern": modern} {
@@ -106,18 +123,22 @@ func conformanceAPI(version string) setup {
 		{"test_audio_content", http.StatusOK, "audio/wav", "RIFF\x04\x00\x00\x00WAVE"},
 		{"test_embedded_resource", http.StatusOK, "application/octet-stream", "\x00\xff"},
 		{"test_error_handling", http.StatusInternalServerError, "text/plain", "It broke."},
+		{"test_tool_with_progress", http.StatusOK, "text/plain", "It took a while."},
 		{"test_logging_tool", http.StatusOK, "text/plain", "Nothing was logged."},
 		{"test_streaming_elicitation", http.StatusOK, "text/plain", "Nothing was asked."},
 	} {
 		paths += fmt.Sprintf("  /%[1]s: {get: {operationId: %[1]s, description: A fixture.}}\n", o.name)
 		mux.HandleFunc("/"+o.name, func(w http.ResponseWriter, _ *http.Request) {
+			if o.name == "test_tool_with_progress" {
+				time.Sleep(500 * time.Millisecond) // The suite wants three notifications.
+			}
 			w.Header().Set("Content-Type", o.mediaType)
 			w.WriteHeader(o.status)
 			_, _ = io.WriteString(w, o.body)
 		})
 	}
 	offered := everyVersion[slices.Index(everyVersion, version):]
-	protocol := fmt.Sprintf("protocol: {strict: true, versions: [%s]}", strings.Join(offered, ", "))
+	protocol := fmt.Sprintf("protocol: {strict: true, progress_every: 50ms, versions: [%s]}", strings.Join(offered, ", "))
 	return setup{Description: describe(paths), Config: protocol, API: mux.ServeHTTP}
 }
 
@@ -134,6 +155,7 @@ func TestNodeConformance(t *testing.T) {
 		"tools-call-audio":             all,
 		"tools-call-embedded-resource": all,
 		"tools-call-error":             all,
+		"tools-call-with-progress":     all,
 		"dns-rebinding-protection":     {"2025-11-25", modern},
 		"http-header-validation":       {modern},
 		"server-stateless":             {modern},
