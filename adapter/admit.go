@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strconv"
 	"sync"
+	"time"
 
 	"restmcp/adapter/internal/mcp"
 	"restmcp/adapter/internal/upstream"
@@ -75,7 +76,7 @@ func (x *exchange) passOnLimit(ctx context.Context, reply *upstream.Reply) *mcp.
 	const unlessTold = 60
 	seconds, err := strconv.Atoi(reply.RetryAfter)
 	if at, dateErr := http.ParseTime(reply.RetryAfter); dateErr == nil {
-		seconds = int(at.Sub(x.began).Seconds()) + 1
+		seconds = int(time.Until(at).Seconds()) + 1
 	} else if err != nil {
 		seconds = unlessTold
 	}

@@ -54,6 +54,7 @@ type Summary struct {
 	KeyPlaces      []string // where the API gets it, in words
 	Issuer         string   // where clients sign in; "" without OAuth
 	AppsPage       string   // where people disconnect apps; "" without the built-in sign-in
+	ConnectPage    string   // "" if it is switched off
 	Callback       string   // to register at the provider; "" without one
 	Paths          []string // what a proxy must route here
 	Warnings       []string
@@ -73,6 +74,9 @@ func (a *Adapter) Summary() Summary {
 		KeyHeader: s.gate.KeyHeader(),
 		Paths:     []string{endpointPath(s.config.Server)},
 		Warnings:  slices.Concat(s.catalog.Warnings, s.warnings, s.deploymentWarnings()),
+	}
+	for _, route := range s.connectRoutes() {
+		summary.Paths, summary.ConnectPage = append(summary.Paths, route.Path), strings.TrimSuffix(summary.Endpoint, "/")+"/connect"
 	}
 	for _, route := range s.oauthRoutes() {
 		summary.Paths, summary.Issuer = slices.Compact(append(summary.Paths, route.Path)), s.issuerName()

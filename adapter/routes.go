@@ -38,7 +38,7 @@ func (a *Adapter) newRouter(server config.Server) *echo.Echo {
 		}
 		return c.String(http.StatusOK, "ok\n")
 	})
-	for _, route := range a.state.oauthRoutes() {
+	for _, route := range append(a.state.oauthRoutes(), a.state.connectRoutes()...) {
 		handler := a.state.guarded(route)
 		router.Add(route.Method, route.Path, handler)
 		if server.CORS && !route.IsPage {
@@ -53,6 +53,14 @@ func (a *Adapter) newRouter(server config.Server) *echo.Echo {
 		a.state.wire.WriteError(c.Response(), &mcp.Request{}, mcp.Refused(http.StatusNotFound, "Nothing is served here; the MCP endpoint is POST "+path+"."))
 	}
 	return router
+}
+
+func (s *snapshot) connectRoutes() []authserver.Route {
+	if !s.config.Server.ConnectPage {
+		return nil
+	}
+	path := strings.TrimSuffix(endpointPath(s.config.Server), "/") + "/connect"
+	return []authserver.Route{{Method: http.MethodGet, Path: path, Handler: s.connectPage, IsPage: true}}
 }
 
 func (s *snapshot) oauthRoutes() []authserver.Route {

@@ -79,11 +79,32 @@ var (
 	argumentName = regexp.MustCompile(`^[A-Za-z0-9_.-]{0,64}$`)
 )
 
+func isAddress(text string) bool {
+	_, port, err := net.SplitHostPort(text)
+	_, portErr := strconv.ParseUint(port, 10, 16)
+	return err == nil && portErr == nil
+}
+
+// keyPair checks a section with the paths of a certificate and its key.
+func (k *checker) keyPair(section, cert, key string) {
+	k.require((cert == "") == (key == ""), section, "it has only one of cert and key", "give both")
+	k.pemPath(section+".cert", cert)
+	k.pemPath(section+".key", key)
+}
+
+// pemPath keeps a key that was pasted in from being quoted as a file name.
+func (k *checker) pemPath(key, path string) {
+	k.require(!strings.Contains(path, "-----BEGIN") && !strings.Contains(path, "\n"), key, "it takes a path, not the file's content", "save it as a PEM file, and name that")
+}
+
 func (k *checker) checkServer() {
 	s := k.Server
-	_, port, err := net.SplitHostPort(s.Listen)
-	_, portErr := strconv.ParseUint(port, 10, 16)
-	k.require(err == nil && portErr == nil, "server.listen", "it is not an address with a port", "write 127.0.0.1:8400, or :8400 for every interface")
+	k.require(isAddress(s.Listen), "server.listen", "it is not an address with a port", "write 127.0.0.1:8400, or :8400 for every interface")
+	if s.AdminListen != "" {
+		k.require(isAddress(s.AdminListen), "server.admin_listen", "it is not an address with a port", "write one like 127.0.0.1:9090")
+		k.require(s.AdminListen != s.Listen || strings.HasSuffix(s.Listen, ":0"), "server.admin_listen", "it is the address of server.listen", "give it a port of its own")
+	}
+	k.keyPair("server.tls", s.TLS.Cert, s.TLS.Key)
 	if u := k.webURL("server.public_url", s.PublicURL); u != nil {
 		k.require(endpointPath.MatchString(u.Path) && u.RawQuery == "" && u.Fragment == "", "server.public_url",
 			"it has a query, a fragment or an unusual path", "write it like https://example.com/mcp")
@@ -118,6 +139,8 @@ func (k *checker) checkProtocol() {
 		"the modern version is not enabled", "add "+protocolVersions[0]+" to protocol.versions")
 }
 
+const minRefresh = 10 * time.Millisecond
+
 func (k *checker) checkAPI() {
 	a := k.API
 	k.require(a.OpenAPI != "", "api.openapi", "it is missing", "give the path or URL of the API's description, such as api: {openapi: ./openapi.yaml}")
@@ -125,6 +148,9 @@ func (k *checker) checkAPI() {
 	k.require(!isURL || scheme == "http" || scheme == "https", "api.openapi", "it is neither a path nor an http or https URL", "for a file, give its plain path")
 	k.webURL("api.base_url", a.BaseURL)
 	k.checkHeaders()
+	k.require(a.Refresh == 0 || a.Refresh >= minRefresh, "api.refresh", "it is too short", "use a duration such as 5m, or 0 to read the description only at start and on SIGHUP")
+	k.pemPath("api.tls.ca", a.TLS.CA)
+	k.keyPair("api.tls", a.TLS.Cert, a.TLS.Key)
 	k.require(a.Timeout > 0, "api.timeout", "it allows no time", "use a duration such as 60s")
 	k.sizeWithin("api.max_reply", a.MaxReply, 1<<8)
 }

@@ -37,8 +37,17 @@ type Server struct {
 	Origins        []string       `yaml:"origins"`
 	CORS           bool           `yaml:"cors"`
 	TrustedProxies []netip.Prefix `yaml:"trusted_proxies"`
+	TLS            ServerTLS      `yaml:"tls"`
 	MaxRequest     Size           `yaml:"max_request"`
 	MaxInFlight    int            `yaml:"max_in_flight"`
+	ConnectPage    bool           `yaml:"connect_page"`
+	AdminListen    string         `yaml:"admin_listen"`
+}
+
+// ServerTLS is the paths of the endpoint's certificate and key, in PEM.
+type ServerTLS struct {
+	Cert string `yaml:"cert"`
+	Key  string `yaml:"key"`
 }
 
 // Links are the operator's own pages.
@@ -67,6 +76,7 @@ type Protocol struct {
 type API struct {
 	OpenAPI        string            `yaml:"openapi"`
 	OpenAPIHeaders map[string]string `yaml:"openapi_headers"`
+	Refresh        time.Duration     `yaml:"refresh"`
 	Overlays       []string          `yaml:"overlays"`
 	BaseURL        string            `yaml:"base_url"`
 	Headers        map[string]string `yaml:"headers"`
@@ -74,7 +84,15 @@ type API struct {
 	ReplyHeaders   []string          `yaml:"reply_headers"`
 	Timeout        time.Duration     `yaml:"timeout"`
 	MaxReply       Size              `yaml:"max_reply"`
+	TLS            APITLS            `yaml:"tls"`
 	Error          APIError          `yaml:"error"`
+}
+
+// APITLS is the paths of whom to trust, and of the certificate and key to show the API, in PEM.
+type APITLS struct {
+	CA   string `yaml:"ca"`
+	Cert string `yaml:"cert"`
+	Key  string `yaml:"key"`
 }
 
 // APIError is how to read an API's errors.
@@ -177,7 +195,7 @@ var protocolVersions = []string{"2026-07-28", "2025-11-25", "2025-06-18", "2025-
 // Default returns the Config of an empty file. It lacks only API.OpenAPI.
 func Default() *Config {
 	return &Config{
-		Server:   Server{Listen: "127.0.0.1:8400", MaxRequest: 8 << 20, MaxInFlight: 4096},
+		Server:   Server{Listen: "127.0.0.1:8400", MaxRequest: 8 << 20, MaxInFlight: 4096, ConnectPage: true},
 		Log:      Log{Level: "info", Format: "auto", Audit: true},
 		Protocol: Protocol{Versions: slices.Clone(protocolVersions), Unmarked: "legacy", ProgressEvery: 10 * time.Second},
 		API: API{
@@ -211,5 +229,9 @@ func (s Server) Endpoint() string {
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		host = "127.0.0.1"
 	}
-	return "http://" + net.JoinHostPort(host, port) + "/mcp"
+	scheme := "http://"
+	if s.TLS.Cert != "" {
+		scheme = "https://"
+	}
+	return scheme + net.JoinHostPort(host, port) + "/mcp"
 }

@@ -39,6 +39,11 @@ func Load(path string, overrides ...func(*Config)) (*Config, error) {
 	for i, overlay := range c.API.Overlays {
 		c.API.Overlays[i] = d.path(overlay)
 	}
+	for _, path := range []*string{&c.Server.TLS.Cert, &c.Server.TLS.Key, &c.API.TLS.CA, &c.API.TLS.Cert, &c.API.TLS.Key} {
+		if *path != "" {
+			*path = d.path(*path)
+		}
+	}
 	if _, named := c.positions["store"]; c.Store.URL == "" && (named || c.needsStore()) {
 		c.Store.URL = "sqlite:restmcp.db"
 	}
