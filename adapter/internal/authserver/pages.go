@@ -2,58 +2,35 @@ package authserver
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"embed"
-	"encoding/base64"
 	"html/template"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/labstack/echo/v4"
 
+	"restmcp/adapter/internal/page"
 	"restmcp/config"
 )
 
 var (
 	//go:embed pages/*.html
 	pageFiles embed.FS
-	//go:embed pages/style.css
-	style string
 
-	pages = template.Must(template.New("").Funcs(template.FuncMap{
-		"initial": initial,
-		"lines":   func(text string) []string { return strings.Split(strings.TrimSpace(text), "\n") },
-		"day":     func(t time.Time) string { return t.UTC().Format("2 Jan 2006") },
+	pageSet = page.NewSet("", "")
+	pages   = template.Must(pageSet.Templates.Funcs(template.FuncMap{
+		"lines": func(text string) []string { return strings.Split(strings.TrimSpace(text), "\n") },
+		"day":   func(t time.Time) string { return t.UTC().Format("2 Jan 2006") },
 	}).ParseFS(pageFiles, "pages/*.html"))
-
-	// There is no form-action: Chromium applies it to the redirect that follows the form too.
-	securityPolicy = func() string {
-		sum := sha256.Sum256([]byte(style))
-		return "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'; img-src data:; base-uri 'none'; frame-ancestors 'none'"
-	}()
 )
-
-func initial(name string) string {
-	for _, r := range name {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return string(unicode.ToUpper(r))
-		}
-	}
-	return "?"
-}
 
 // page makes a handler for people, whose errors are pages too.
 func (s *Server) page(handle echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		header, r := c.Response().Header(), c.Request()
-		header.Set("Cache-Control", "no-store")
-		header.Set("Content-Security-Policy", securityPolicy)
-		header.Set("X-Frame-Options", "DENY")
-		header.Set("X-Content-Type-Options", "nosniff")
-		header.Set("Referrer-Policy", "same-origin") // With no-referrer, browsers send "Origin: null".
+		r := c.Request()
+		pageSet.Protect(c.Response().Header())
 		prepare(c)
 
 		var err error
@@ -75,20 +52,19 @@ type frame struct {
 	Links                   config.Links
 	AuthorizePath, AppsPath string
 	TakesKey                bool
-	Style                   template.CSS
 	View                    any
 }
 
 func (s *Server) render(c echo.Context, status int, name string, view any) error {
-	var page bytes.Buffer
-	err := pages.ExecuteTemplate(&page, name+".html", frame{
+	var html bytes.Buffer
+	err := pages.ExecuteTemplate(&html, name+".html", frame{
 		Title: s.Title, Hint: s.Config.Auth.Hint.In(c.Request().Header.Get("Accept-Language")), Links: s.Config.Server.Links,
-		AuthorizePath: s.path("authorize"), AppsPath: s.path("apps"), TakesKey: s.provider == nil, Style: template.CSS(style), View: view,
+		AuthorizePath: s.path("authorize"), AppsPath: s.path("apps"), TakesKey: s.provider == nil, View: view,
 	})
 	if err != nil {
 		return err
 	}
-	return c.HTMLBlob(status, page.Bytes())
+	return c.HTMLBlob(status, html.Bytes())
 }
 
 // destinationOf names where a code goes: a host, or an app by its scheme.
