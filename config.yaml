@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=config/config.schema.json
 # An example to start from. Only api.openapi is needed; docs/config.md has every key.
 # `restmcp check` tests this file, and `restmcp serve` serves it.
 
