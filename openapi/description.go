@@ -7,6 +7,7 @@ import (
 	"context"
 	"maps"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -96,6 +97,22 @@ func Load(ctx context.Context, source Source) (*Description, error) {
 	return d, doc.Err()
 }
 
+// Server returns the URL that requests go to, unless an operation has its own. If there is
+// none, it returns "" and the path that the description gives in its place, if any.
+func (d *Description) Server() (address, path string) {
+	servers := d.document.Servers
+	if len(servers) == 0 {
+		servers = openapi3.Servers{{URL: "/"}}
+	}
+	if server := firstServer(servers, d.document.URL); server != nil {
+		return server.String(), ""
+	}
+	if server := firstServer(servers, &url.URL{Scheme: "https", Host: "localhost"}); server != nil {
+		return "", strings.TrimSuffix(server.EscapedPath(), "/")
+	}
+	return "", ""
+}
+
 // Warnings lists the faults that were worked around, in loading and in each Bind so far.
 func (d *Description) Warnings() []string { return d.document.Warnings }
 
@@ -161,6 +178,20 @@ func (op *Operation) ReplyOutline(limit int) string {
 		return ""
 	}
 	return reply.Outline(limit)
+}
+
+// ReplyHas reports whether a successful reply is described as an object with a string
+// or a number at this path of members.
+func (op *Operation) ReplyHas(path ...string) bool {
+	found := op.description.replySchemas.Compile(op.model.Reply).Shapes()
+	for _, name := range path {
+		var members []*schema.Schema
+		for _, shape := range found {
+			members = append(members, shape.Property(name).Shapes()...)
+		}
+		found = members
+	}
+	return slices.ContainsFunc(found, func(s *schema.Schema) bool { return s.Types.Is(schema.String | schema.Number) })
 }
 
 func (op *Operation) warnf(format string, args ...any) {

@@ -1,0 +1,129 @@
+// Package starter writes a first config file that fits a description.
+package starter
+
+import (
+	"cmp"
+	_ "embed" // for the template
+	"slices"
+	"strings"
+	"text/template"
+
+	"restmcp/adapter/internal/catalog"
+	"restmcp/config"
+	"restmcp/openapi"
+)
+
+const (
+	maxTags      = 25
+	maxTagLength = 100
+)
+
+//go:embed config.yaml.tmpl
+var layout string
+
+// A draft is what the template shows.
+type draft struct {
+	Title     string
+	Location  string   // as YAML
+	Variables []string // that stand for the location's secrets
+
+	BaseURL    string // as given
+	Server     string // the description's
+	ServerPath string // what it gives in place of one
+	NoServer   bool
+
+	NeedsKey bool
+	KeyPlace string
+	Identity *identity
+
+	Tools    int
+	Tags     []tag // the largest
+	MoreTags int
+}
+
+type tag struct {
+	Name  string
+	Tools int
+}
+
+// An operation is one that would be served.
+type operation struct {
+	*openapi.Operation
+	tool *catalog.Tool
+}
+
+// Write returns the text of a config file for the description, which c's api section
+// names, and what the user must still do before it serves.
+func Write(description *openapi.Description, c config.Config) (text string, todo []string, err error) {
+	d := draft{Title: description.Title, BaseURL: c.API.BaseURL}
+	d.Location, d.Variables = withoutSecrets(c.API.OpenAPI)
+	d.Server, d.ServerPath = description.Server()
+	if d.NoServer = d.Server == "" && d.BaseURL == ""; d.NoServer {
+		c.API.BaseURL = "https://unknown.invalid" // Tools need one. Nothing is sent.
+		todo = append(todo, "Fill in api.base_url with the API's address: the description does not give it.")
+	}
+	if d.Variables != nil {
+		todo = append(todo, "Set "+strings.Join(d.Variables, " and ")+" in the environment: api.openapi has that in place of the URL's credential.")
+	}
+
+	tools, err := catalog.Build(description, &c, "")
+	if err != nil {
+		return "", nil, err
+	}
+	served := servedOperations(description, tools)
+	d.Tools, d.KeyPlace = len(served), commonKeyPlace(served)
+	d.Identity = guessIdentity(description, served)
+	d.NeedsKey = d.Identity != nil && d.Identity.Sure || slices.ContainsFunc(served, operation.takesKey)
+	tags := tagsBySize(served)
+	d.Tags, d.MoreTags = tags[:min(len(tags), maxTags)], len(tags)-min(len(tags), maxTags)
+
+	var out strings.Builder
+	functions := template.FuncMap{"value": value, "comment": comment}
+	err = template.Must(template.New("").Funcs(functions).Parse(layout)).Execute(&out, d)
+	return out.String(), todo, err
+}
+
+func (op operation) takesKey() bool { return op.Credentials != nil }
+
+func servedOperations(description *openapi.Description, tools *catalog.Catalog) (served []operation) {
+	byOperation := map[catalog.Operation]*catalog.Tool{}
+	for _, tool := range tools.Tools {
+		byOperation[tool.Operation] = tool
+	}
+	for _, op := range description.Operations {
+		if tool := byOperation[catalog.Operation{ID: op.ID, Method: op.Method, Path: op.Path}]; tool != nil {
+			served = append(served, operation{op, tool})
+		}
+	}
+	return served
+}
+
+// commonKeyPlace says where most of the operations that take a key get it.
+func commonKeyPlace(served []operation) string {
+	counts, common := map[string]int{}, served[0].tool.Placement.String()
+	for _, op := range served {
+		if place := op.tool.Placement.String(); op.takesKey() {
+			if counts[place]++; counts[place] > counts[common] {
+				common = place
+			}
+		}
+	}
+	return common
+}
+
+// tagsBySize leaves out a tag with "*", which in a selector would match others too.
+func tagsBySize(served []operation) (tags []tag) {
+	counts := map[string]int{}
+	for _, op := range served {
+		for _, name := range slices.Compact(slices.Sorted(slices.Values(op.Tags))) {
+			if name != "" && len(name) <= maxTagLength && !strings.Contains(name, "*") {
+				counts[name]++
+			}
+		}
+	}
+	for name, count := range counts {
+		tags = append(tags, tag{name, count})
+	}
+	slices.SortFunc(tags, func(a, b tag) int { return cmp.Or(b.Tools-a.Tools, cmp.Compare(a.Name, b.Name)) })
+	return tags
+}
