@@ -117,8 +117,15 @@ func (t *Ticket) checkRequirement(ctx context.Context, i int) error {
 	return err
 }
 
+// seenKey goes by the requirement's status, so that what was seen outlives a reload that adds others.
 func (t *Ticket) seenKey(requirement int, value string) string {
-	return fmt.Sprintf("seen %d %q %s", requirement, t.call.Caller.Subject, value)
+	requires, namesakes := t.policy.rules.Requires, 0
+	for _, earlier := range requires[:requirement] {
+		if earlier.Status == requires[requirement].Status {
+			namesakes++
+		}
+	}
+	return fmt.Sprintf("seen %q %d %q %s", requires[requirement].Status, namesakes, t.call.Caller.Subject, value)
 }
 
 func (t *Ticket) argumentValues(ctx context.Context, query *config.Query, key string) ([]string, error) {

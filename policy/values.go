@@ -44,7 +44,8 @@ func spelling(value any) string {
 		return text
 	}
 	if number, ok := numberOf(value); ok {
-		return number.RatString()
+		decimals, _ := number.FloatPrec()
+		return number.FloatString(decimals)
 	}
 	text, _ := gojq.Marshal(value)
 	return string(text)
