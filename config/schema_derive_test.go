@@ -236,7 +236,7 @@ func readMeanings(t *testing.T) meanings {
 
 // addRow reads a row whose first cell is like "`issuer.client_id`, `client_secret`".
 func (m meanings) addRow(section string, cells []string) {
-	meaning := strings.ReplaceAll(cells[len(cells)-1], `\|`, "|")
+	meaning := strings.ReplaceAll(strings.TrimPrefix(cells[len(cells)-1], "| "), `\|`, "|") // The cell before may be empty.
 	for _, name := range quotedName.FindAllStringSubmatch(cells[0], -1) {
 		key := below(section, name[1])
 		m[key], section = meaning, key[:strings.LastIndex(key, ".")]
