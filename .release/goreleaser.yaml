@@ -1,7 +1,8 @@
 # From the top folder: goreleaser release --config .release/goreleaser.yaml --snapshot --clean
-# The files land in dist/. Nothing is published.
+# The files land in .release/dist. Nothing is published.
 version: 2
 project_name: restmcp
+dist: .release/dist
 
 before:
   hooks:
