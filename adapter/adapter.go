@@ -66,6 +66,8 @@ type snapshot struct {
 	*load
 	warnings []string // beside the catalog's
 
+	connectPages sync.Map // rendered on first use, by the text of auth.hint
+
 	// With OAuth:
 	checkToken    auth.TokenCheck
 	outsideServer *idp.Server        // the issuer or the provider, if there is one

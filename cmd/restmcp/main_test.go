@@ -126,7 +126,7 @@ func TestDemoSignIn(t *testing.T) {
 
 func TestServe(t *testing.T) {
 	t.Parallel()
-	snippet := startCommand(t, `"mcpServers": \{"tea-shop": \{"url": "(\S+)", "headers": \{"Authorization": "Bearer \$\{env:API_KEY\}"`,
+	snippet := startCommand(t, `"mcpServers": \{"tea-shop": \{"url": "(\S+)", "headers": \{"Authorization": "Bearer \$\{env:TEA_SHOP_API_KEY\}"`,
 		"serve", "--openapi", "../internal/demo/openapi.yaml", "--base-url", "http://127.0.0.1:1")
 	if got := post(t, snippet[1], "any", `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`); !strings.Contains(got, `"name":"upload_photo"`) {
 		t.Errorf("tools/list gave %s", got)

@@ -56,6 +56,7 @@ func (b *builder) noteAccess(catalog *Catalog, served []*candidate) {
 		scopes = append(scopes, t.Scopes...)
 		calling = append(calling, t)
 		catalog.HasAnonymous = catalog.HasAnonymous || t.Anonymous
+		catalog.WantsKey = catalog.WantsKey || c.operation.Credentials != nil
 	}
 	catalog.BaseScopes, catalog.Scopes = b.scopesWith(nil), b.scopesWith(scopes)
 	for _, t := range calling {

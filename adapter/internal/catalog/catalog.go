@@ -18,6 +18,7 @@ type Catalog struct {
 	Warnings             []string
 	Origins              []string // all that requests go to, sorted
 	HasAnonymous         bool
+	WantsKey             bool // the description names a credential for some tool
 	// BaseScopes are what every token needs, and Scopes what any tool does. Both are nil without OAuth.
 	BaseScopes, Scopes []string
 

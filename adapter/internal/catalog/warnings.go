@@ -26,8 +26,7 @@ func (b *builder) warnOfTraps(catalog *Catalog) {
 			b.warn(c.Problem(key, text, hint))
 		}
 	}
-	needsKey := slices.ContainsFunc(b.candidates, func(c *candidate) bool { return c.tool != nil && c.operation.Credentials != nil })
-	warn(needsKey && c.Auth == nil, "auth", "the description needs a credential, but auth is not set, so callers are asked for none until the API refuses a call",
+	warn(catalog.WantsKey && c.Auth == nil, "auth", "the description needs a credential, but auth is not set, so callers are asked for none until the API refuses a call",
 		"add auth: {api_key: {}}")
 	hasClaims := catalog.Identify != nil || c.OAuth() != nil
 	usesClaims := slices.ContainsFunc(catalog.Tools, func(t *Tool) bool { return t.From != nil && !t.Placement.Basic })
