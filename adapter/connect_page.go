@@ -9,7 +9,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"restmcp/adapter/connect"
+	"restmcp/adapter/internal/connect"
 	"restmcp/adapter/internal/mcp"
 	"restmcp/adapter/internal/page"
 	"restmcp/adapter/internal/shell"
@@ -21,17 +21,6 @@ const (
 	maxPageTools = 200
 	maxToolAbout = 200
 )
-
-// Connection returns what a client has to be told to use this Adapter.
-func (a *Adapter) Connection() connect.Server { return a.state.connection() }
-
-func (s *snapshot) connection() connect.Server {
-	server := connect.Server{Name: s.catalog.Name, URL: s.config.Server.Endpoint(), OAuth: s.config.OAuth() != nil}
-	if s.config.Auth != nil || s.catalog.WantsKey {
-		server.KeyHeader = s.gate.KeyHeader()
-	}
-	return server
-}
 
 // connectPage serves the page that tells people how to connect. It differs only
 // by the language of auth.hint, so it is rendered once for each of those.

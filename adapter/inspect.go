@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"restmcp/adapter/internal/catalog"
+	"restmcp/adapter/internal/connect"
 	"restmcp/adapter/internal/mcp"
 )
 
@@ -58,6 +59,8 @@ type Summary struct {
 	Callback       string   // to register at the provider; "" without one
 	Paths          []string // what a proxy must route here
 	Warnings       []string
+
+	connection connect.Server
 }
 
 // Summary describes what is served.
@@ -75,6 +78,7 @@ func (a *Adapter) Summary() Summary {
 		Paths:     []string{endpointPath(s.config.Server)},
 		Warnings:  slices.Concat(s.catalog.Warnings, s.warnings, s.deploymentWarnings()),
 	}
+	summary.connection = s.connection()
 	for _, route := range s.connectRoutes() {
 		summary.Paths, summary.ConnectPage = append(summary.Paths, route.Path), strings.TrimSuffix(summary.Endpoint, "/")+"/connect"
 	}

@@ -7,27 +7,29 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"restmcp/adapter"
-	"restmcp/adapter/connect"
 )
 
 func newConnectCommand() *cobra.Command {
-	clients := strings.Join(connect.Clients(), ", ")
+	clients := strings.Join(adapter.Clients(), ", ")
 	cmd := &cobra.Command{
 		Use:       "connect CLIENT",
 		Short:     "Print how to connect a client: " + clients,
 		Example:   "  restmcp connect cursor\n  restmcp connect claude --stdio --openapi openapi.yaml",
-		ValidArgs: connect.Clients(),
+		ValidArgs: adapter.Clients(),
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return fmt.Errorf("name one client\n  hint: choose one of %s", clients)
 			}
-			_, err := connect.Server{}.Guide(args[0]) // A slip shows before the description is read.
-			return err
+			if !slices.Contains(adapter.Clients(), args[0]) { // A slip shows before the description is read.
+				return fmt.Errorf("unknown client %q\n  hint: choose one of %s", args[0], clients)
+			}
+			return nil
 		},
 	}
 	source := addSourceFlags(cmd)
@@ -49,33 +51,14 @@ func newConnectCommand() *cobra.Command {
 			return err
 		}
 		defer a.Close()
-		server := a.Connection()
-		server.Command = command
-		guide, err := server.Guide(args[0])
+		guide, err := a.Summary().Guide(args[0], command...)
 		if err != nil {
 			return err
 		}
-		printGuide(cmd.OutOrStdout(), guide)
-		return nil
+		_, err = io.WriteString(cmd.OutOrStdout(), guide)
+		return err
 	}
 	return cmd
-}
-
-// printGuide leaves what is to be pasted unindented, between empty lines, so that it is easy to cut out.
-func printGuide(out io.Writer, g connect.Guide) {
-	var paragraphs []string
-	for _, obstacle := range g.Obstacles {
-		paragraphs = append(paragraphs, obstacle.Text+"\nFirst add this to the config:", obstacle.Code)
-	}
-	for _, step := range g.Steps {
-		if paragraphs = append(paragraphs, step.Text); step.Code != "" {
-			paragraphs = append(paragraphs, step.Code)
-		}
-	}
-	if g.Link != "" {
-		paragraphs = append(paragraphs, "This link adds the same to "+g.Title+":", g.Link)
-	}
-	fmt.Fprintln(out, strings.Join(paragraphs, "\n\n"))
 }
 
 // stdioCommand returns the command line that serves the same source from any folder.
@@ -118,20 +101,9 @@ func mayHoldCredential(address string) bool {
 	return err == nil && (u.User != nil || secretParameter.MatchString(u.RawQuery))
 }
 
-// printConnecting is the short form that serve prints: the two editors' snippets, a line each.
+// printConnecting is what serve prints when it is ready.
 func printConnecting(out io.Writer, s adapter.Summary) {
-	fmt.Fprintf(out, "Serving %s at %s\n\n", describeTools(s), s.Endpoint)
-	server := connect.Server{Name: s.Name, URL: s.Endpoint, OAuth: s.Issuer != "", KeyHeader: s.KeyHeader}
-	switch {
-	case server.OAuth:
-		fmt.Fprintln(out, "Give a client that URL; it opens a browser to sign in.")
-	case server.KeyHeader != "":
-		fmt.Fprintf(out, "Each caller sends their own API key. Cursor reads it from the variable %s; VS Code asks for it.\n", server.KeyVariable())
-	}
-	for _, client := range []string{"cursor", "vscode"} {
-		guide, _ := server.Guide(client) // Both take any server.
-		fmt.Fprintf(out, "%s\n  %s\n", guide.Steps[0].Text, onOneLine(guide.Steps[0].Code))
-	}
+	fmt.Fprintf(out, "Serving %s at %s\n\n%s", describeTools(s), s.Endpoint, s.ShortGuide())
 	fmt.Fprintln(out, "For other clients, run restmcp connect CLIENT.")
 	if s.ConnectPage != "" {
 		fmt.Fprintln(out, "Install buttons, and a page to share, are at", s.ConnectPage)
@@ -139,10 +111,4 @@ func printConnecting(out io.Writer, s adapter.Summary) {
 	if s.AppsPage != "" {
 		fmt.Fprintln(out, "People disconnect apps at", s.AppsPage)
 	}
-}
-
-var lineBreak = regexp.MustCompile(`\n *`)
-
-func onOneLine(indentedJSON string) string {
-	return lineBreak.ReplaceAllString(strings.ReplaceAll(indentedJSON, ",\n", ", \n"), "")
 }

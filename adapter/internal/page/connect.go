@@ -5,7 +5,7 @@ import (
 	_ "embed"
 	"html/template"
 
-	"restmcp/adapter/connect"
+	"restmcp/adapter/internal/connect"
 	"restmcp/config"
 )
 

@@ -37,6 +37,11 @@ func Clients() []string { return []string{"cursor", "vscode", "claude", "gemini"
 // Guide says how to connect the client with this name.
 func (s Server) Guide(client string) (Guide, error) {
 	s.Name = s.name()
+	for _, word := range s.Command {
+		if strings.Contains(word, "${") { // Their settings have no way to escape it.
+			return Guide{}, fmt.Errorf("clients would read the ${ in %q as a variable\n  hint: use a path or URL without it", word)
+		}
+	}
 	switch client {
 	case "cursor":
 		return s.cursor(), nil
