@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"net/netip"
 	"net/url"
 	"strings"
@@ -66,6 +67,17 @@ func (e *exam) checkAddress(first *reply) bool {
 		e.warn(check, "it is plain HTTP: credentials cross the network unencrypted, and hosted clients refuse it", "serve it over https")
 	}
 	return true
+}
+
+// movesToTLS reports whether the URL should have been https, so that a credential would be exposed for nothing.
+func (e *exam) movesToTLS(r *reply) bool {
+	target, err := e.endpoint.Parse(r.header.Get("Location"))
+	return e.endpoint.Scheme == "http" && (r.expectsTLS() || r.isRedirect() && err == nil && target.Scheme == "https")
+}
+
+// expectsTLS knows what Go and nginx say to plain HTTP on a TLS port.
+func (r *reply) expectsTLS() bool {
+	return r.status == http.StatusBadRequest && strings.Contains(string(r.body), "HTTPS")
 }
 
 // explainError says why a request got no answer, or only part of one.

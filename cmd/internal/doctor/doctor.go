@@ -26,7 +26,7 @@ type Options struct {
 	// Version is the doctor's own, as the server is told it.
 	Version string
 	// Transport defaults to http.DefaultTransport.
-	Transport http.RoundTripper
+	Transport *http.Transport
 }
 
 // An exam is one run against one endpoint.
@@ -48,6 +48,11 @@ func Examine(ctx context.Context, address string, o Options) ([]Finding, error) 
 		return nil, errors.New("RESTMCP_TOKEN cannot be sent in a header\n  hint: remove the line break or control character in it")
 	}
 	o.Timeout, o.Version = cmp.Or(o.Timeout, DefaultTimeout), cmp.Or(o.Version, "0")
+	o.Transport = cmp.Or(o.Transport, http.DefaultTransport.(*http.Transport)).Clone()
+	defer o.Transport.CloseIdleConnections()
+	if o.Token != "" && endpoint.Scheme == "http" {
+		o.Transport.Proxy = nil // A proxy could read the credential.
+	}
 
 	e := &exam{Options: o, report: newReport(o.Token, endpoint), endpoint: endpoint}
 	e.run(ctx)
@@ -63,7 +68,7 @@ func (e *exam) run(ctx context.Context) {
 		return
 	}
 	best := anonymous
-	if e.Token != "" {
+	if e.Token != "" && !e.movesToTLS(anonymous.initialize) {
 		best = e.visit(ctx, e.Token)
 	}
 	if !best.connected() && anonymous.challenge() == nil {

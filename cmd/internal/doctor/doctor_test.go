@@ -3,9 +3,11 @@ package doctor
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"syscall"
@@ -18,6 +20,7 @@ import (
 func TestEndpoint(t *testing.T) {
 	t.Parallel()
 	all := func(h http.HandlerFunc) routes { return routes{"/mcp": h} }
+	notHere := answer(404, `{"jsonrpc":"2.0","error":{"code":-31000,"message":"not here"}}`)
 	unknown := answer(400, `{"jsonrpc":"2.0","error":{"code":-32022,"message":"no such version"}}`)
 	for name, c := range map[string]struct {
 		on         routes
@@ -26,6 +29,7 @@ func TestEndpoint(t *testing.T) {
 		"nothing wrong":   {},
 		"path left out":   {path: "/", want: `^error.*404.*use https://example.com/mcp,`},
 		"slash added":     {path: "/mcp/", want: `^error.*404.*use https://example.com/mcp,`},
+		"JSON-RPC 404":    {on: routes{"/v2": notHere, "/v2/mcp": notHere}, path: "/v2", want: `^error.*404.*use https://example.com/mcp,`},
 		"no endpoint":     {on: all(http.NotFound), want: `^error.*404.*check the path`},
 		"home page":       {on: routes{"/": answer(200, "<!doctype html><p>Tea")}, path: "/", want: `^error.*HTML page.*use https://example.com/mcp,`},
 		"REST API":        {on: all(answer(200, `{"teas":[]}`)), want: `^error.*not a JSON-RPC response`},
@@ -119,17 +123,18 @@ func TestSignIn(t *testing.T) {
 		server
 		want string
 	}{
-		"nothing wrong":      {},
-		"metadata missing":   {server{on: routes{resourceAt: http.NotFound}}, `^error.*points at resource metadata.*404`},
-		"metadata guarded":   {server{on: routes{resourceAt: answer(401, "")}}, `^error.*gives 401`},
-		"metadata is a page": {server{on: routes{resourceAt: answer(200, "<html>")}}, `^error.*HTML page`},
-		"metadata too large": {server{on: routes{resourceAt: answer(200, strings.Repeat(" ", maxDocument+1))}}, `^error.*over 1 MiB`},
-		"metadata moved":     {server: server{on: routes{resourceAt: answer(302, "", "Location", "/new"), "/new": resourceDocument(nil)}}},
-		"metadata loops":     {server{on: routes{resourceAt: answer(302, "", "Location", resourceAt)}}, `^error.*more than 5 times`},
-		"metadata mistyped":  {server{resource: set{"authorization_servers": "SELF"}}, `^error.*wrong type for authorization_servers`},
-		"loopback pointer":   {server{on: points("http://localhost" + resourceAt)}, `^error.*loopback address.*public_url`},
-		"relative pointer":   {server{on: points(resourceAt)}, `^error.*not an absolute`},
-		"no pointer":         {server{on: points(`""`)}, `^warning.*must guess.*resource/mcp`},
+		"nothing wrong":       {},
+		"metadata missing":    {server{on: routes{resourceAt: http.NotFound}}, `^error.*points at resource metadata.*404`},
+		"metadata guarded":    {server{on: routes{resourceAt: answer(401, "")}}, `^error.*gives 401`},
+		"metadata is a page":  {server{on: routes{resourceAt: answer(200, "<html>")}}, `^error.*HTML page`},
+		"metadata too large":  {server{on: routes{resourceAt: answer(200, strings.Repeat(" ", maxDocument+1))}}, `^error.*over 1 MiB`},
+		"metadata moved":      {server: server{on: routes{resourceAt: answer(302, "", "Location", "/new"), "/new": resourceDocument(nil)}}},
+		"metadata loops":      {server{on: routes{resourceAt: answer(302, "", "Location", resourceAt)}}, `^error.*more than 5 times`},
+		"metadata's bare 302": {server{on: routes{resourceAt: answer(302, "")}}, `^error.*gives 302`},
+		"metadata mistyped":   {server{resource: set{"authorization_servers": "SELF"}}, `^error.*wrong type for authorization_servers`},
+		"loopback pointer":    {server{on: points("http://localhost" + resourceAt)}, `^error.*loopback address.*public_url`},
+		"relative pointer":    {server{on: points(resourceAt)}, `^error.*not an absolute`},
+		"no pointer":          {server{on: points(`""`)}, `^warning.*must guess.*resource/mcp`},
 		"root fallback": {server{on: routes{"initialize": points(`""`)["initialize"], resourceAt: http.NotFound, resourcePath: resourceDocument(nil)}},
 			`^warning.*must guess.*protected-resource ->`},
 		"rules of 2025-03-26": {server{on: routes{"initialize": points(`""`)["initialize"], resourceAt: http.NotFound}}, `^warning.*2025-03-26`},
@@ -189,6 +194,21 @@ func TestCredential(t *testing.T) {
 		server{}.ServeHTTP(w, r)
 	}
 	expect(t, examine(t, http.HandlerFunc(gateway), "/mcp", good), `^warning.*403 Forbidden rather than 401`)
+}
+
+func TestCredentialOverPlainHTTP(t *testing.T) {
+	t.Parallel()
+	run := func(h http.Handler, credentialAt string) []Finding {
+		s := watched(t, h, credentialAt)
+		s.Start()
+		transport := dialOnly(s)
+		transport.Proxy = func(*http.Request) (*url.URL, error) { return nil, errors.New("a proxy was asked") }
+		return examineAt(t, "http://example.com/mcp", Options{Token: goodToken, Transport: transport})
+	}
+	const plain, nowhere = `^warning.*plain HTTP`, ""
+	expect(t, run(server{guarded: []string{"*"}}, "/mcp"), plain, `only a key`)
+	expect(t, run(answer(308, "", "Location", "https://example.com/mcp"), nowhere), plain, `^error.*redirect to https://example.com/mcp`)
+	expect(t, run(answer(400, "The plain HTTP request was sent to HTTPS port"), nowhere), plain, `^error.*use https://`)
 }
 
 func TestServerTextIsMadeSafe(t *testing.T) {

@@ -21,7 +21,7 @@ func fetchDocument[T any](ctx context.Context, e *exam, address string) (*T, err
 			return nil, fmt.Errorf("%s%w", via, err)
 		}
 		r := e.send(ctx, request{method: http.MethodGet, url: address, header: http.Header{"Accept": {jsonType}}, limit: maxDocument})
-		if next, err := u.Parse(r.header.Get("Location")); err == nil && r.status/100 == 3 {
+		if next, err := u.Parse(r.header.Get("Location")); err == nil && r.isRedirect() {
 			address, via = next.String(), "redirects to "+e.show(location(next))+", which "
 			continue
 		}

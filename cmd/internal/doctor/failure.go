@@ -21,7 +21,7 @@ func (e *exam) explainNoHandshake(ctx context.Context, v *visit) {
 	r := cmp.Or(v.challenge(), v.initialize)
 	cause, remedy := e.explain(r)
 	wrongPlace := r.succeeded() || slices.Contains([]int{http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed}, r.status)
-	if wrongPlace && !r.answered {
+	if wrongPlace && !r.isFromEndpoint() && !e.movesToTLS(r) {
 		listener := &session{exam: e, url: e.endpoint.String(), token: e.Token}
 		if r.oldSSE || listener.get(ctx, false).oldSSE {
 			cause = "this is the HTTP+SSE transport of 2024, which Streamable HTTP replaced"
@@ -33,6 +33,9 @@ func (e *exam) explainNoHandshake(ctx context.Context, v *visit) {
 	}
 	e.fail(check, cause, remedy)
 }
+
+// isFromEndpoint discounts a 404, which some servers word as JSON-RPC on every path.
+func (r *reply) isFromEndpoint() bool { return r.answered && r.status != http.StatusNotFound }
 
 // findEndpoint tries the usual paths on the same origin, without the credential.
 func (e *exam) findEndpoint(ctx context.Context) string {
@@ -46,7 +49,7 @@ func (e *exam) findEndpoint(ctx context.Context) string {
 		s := &session{exam: e, url: origin(e.endpoint) + guess}
 		r := s.initialize(ctx)
 		s.end(ctx)
-		if r.answered || r.status == http.StatusUnauthorized && challengeParameter(r, "resource_metadata") != "" {
+		if r.isFromEndpoint() || r.status == http.StatusUnauthorized && challengeParameter(r, "resource_metadata") != "" {
 			return s.url
 		}
 	}
@@ -88,7 +91,7 @@ func (e *exam) explain(r *reply) (cause, remedy string) {
 		return got, "wait and try again, or raise the rate limit"
 	case r.status >= http.StatusInternalServerError:
 		return got, "read the server's log; behind a proxy, check that the server is up and ready"
-	case e.endpoint.Scheme == "http" && r.status == http.StatusBadRequest && strings.Contains(string(r.body), "HTTPS"):
+	case e.endpoint.Scheme == "http" && r.expectsTLS():
 		return got + ": the port expects TLS", "use https://"
 	case r.isPage():
 		return got + ", not MCP", "check the path, and that no login page or web app stands in front of the endpoint"
@@ -102,7 +105,7 @@ func (e *exam) explain(r *reply) (cause, remedy string) {
 
 func (e *exam) explainRedirect(r *reply) (cause, remedy string) {
 	target, err := e.endpoint.Parse(r.header.Get("Location"))
-	if err != nil || r.header.Get("Location") == "" {
+	if err != nil || !r.isRedirect() {
 		return r.name + " got " + e.describe(r) + ", a redirect with no usable Location", "serve the endpoint at this URL"
 	}
 	harm := "not every client follows it, or keeps its credential"

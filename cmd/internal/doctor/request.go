@@ -56,6 +56,8 @@ type rpcError struct {
 
 func (r *reply) succeeded() bool { return r.err == nil && r.status/100 == 2 }
 
+func (r *reply) isRedirect() bool { return r.status/100 == 3 && r.header.Get("Location") != "" }
+
 func (r *reply) mediaType() string {
 	media, _, _ := mime.ParseMediaType(r.header.Get("Content-Type"))
 	return media
@@ -75,7 +77,7 @@ func (e *exam) send(ctx context.Context, q request) *reply {
 	}
 	out.Header = q.header
 	out.Header.Set("User-Agent", clientName+"/"+e.Version)
-	response, err := cmp.Or(e.Transport, http.DefaultTransport).RoundTrip(out)
+	response, err := e.Transport.RoundTrip(out)
 	if err != nil {
 		return &reply{name: q.name, err: err}
 	}
