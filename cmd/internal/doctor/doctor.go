@@ -72,12 +72,12 @@ func (e *exam) run(ctx context.Context) {
 		best = e.visit(ctx, e.Token)
 	}
 	if !best.connected() && anonymous.challenge() == nil {
-		e.explainNoHandshake(ctx, best)
+		e.explainNoHandshake(ctx, anonymous, best)
 		return
 	}
 	hasOAuth := e.checkSignIn(ctx, anonymous, best)
 	if !best.connected() && e.Token != "" {
-		e.explainNoHandshake(ctx, best)
+		e.explainNoHandshake(ctx, anonymous, best)
 		return
 	}
 	e.checkHandshakes(best)

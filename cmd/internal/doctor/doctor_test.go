@@ -186,14 +186,17 @@ func TestCredential(t *testing.T) {
 	for _, guarded := range []string{"*", "tools/list"} {
 		expect(t, examine(t, server{guarded: []string{guarded}}, "/mcp", Options{Token: "wrong-secret"}), `only a key`, `^error.*credential is refused.*bad key Bearer \*\*\*\)`)
 	}
-	gateway := func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Authorization") == "" {
-			answer(403, "")(w, r)
-			return
+	gateway := func(without, with http.Handler) http.HandlerFunc {
+		return func(w http.ResponseWriter, r *http.Request) {
+			if r.Header.Get("Authorization") == "" {
+				without.ServeHTTP(w, r)
+				return
+			}
+			with.ServeHTTP(w, r)
 		}
-		server{}.ServeHTTP(w, r)
 	}
-	expect(t, examine(t, http.HandlerFunc(gateway), "/mcp", good), `^warning.*403 Forbidden rather than 401`)
+	expect(t, examine(t, gateway(answer(403, ""), server{}), "/mcp", good), `^warning.*403 Forbidden rather than 401`)
+	expect(t, examine(t, gateway(server{oauth: true}, answer(500, "")), "/mcp", good), `^error.*500.*only with the credential`)
 }
 
 func TestCredentialOverPlainHTTP(t *testing.T) {

@@ -16,10 +16,13 @@ var (
 )
 
 // explainNoHandshake names the one cause of a visit that got nowhere.
-func (e *exam) explainNoHandshake(ctx context.Context, v *visit) {
+func (e *exam) explainNoHandshake(ctx context.Context, anonymous, best *visit) {
 	const check = "handshake"
-	r := cmp.Or(v.challenge(), v.initialize)
+	r := cmp.Or(best.challenge(), best.initialize)
 	cause, remedy := e.explain(r)
+	if r.status == http.StatusInternalServerError && anonymous.initialize.status == http.StatusUnauthorized {
+		remedy = "it fails only with the credential: check RESTMCP_TOKEN, and read the server's log; a bad or expired token must get 401, or no client signs in again"
+	}
 	wrongPlace := r.succeeded() || slices.Contains([]int{http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed}, r.status)
 	if wrongPlace && !r.isFromEndpoint() && !e.movesToTLS(r) {
 		listener := &session{exam: e, url: e.endpoint.String(), token: e.Token}
