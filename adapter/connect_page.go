@@ -2,7 +2,6 @@ package adapter
 
 import (
 	"cmp"
-	"context"
 	"net/http"
 	"slices"
 	"strings"
@@ -13,7 +12,6 @@ import (
 	"restmcp/adapter/internal/mcp"
 	"restmcp/adapter/internal/page"
 	"restmcp/adapter/internal/shell"
-	"restmcp/policy"
 )
 
 // The connect page's limits: in tools, and in characters about each.
@@ -31,7 +29,7 @@ func (s *snapshot) connectPage(c echo.Context) error {
 	}
 	html, ok := s.connectPages.Load(hint)
 	if !ok {
-		rendered, err := s.renderConnectPage(context.WithoutCancel(c.Request().Context()), hint)
+		rendered, err := s.renderConnectPage(hint)
 		if err != nil {
 			return err
 		}
@@ -41,7 +39,7 @@ func (s *snapshot) connectPage(c echo.Context) error {
 	return c.HTMLBlob(http.StatusOK, html.([]byte))
 }
 
-func (s *snapshot) renderConnectPage(ctx context.Context, hint string) ([]byte, error) {
+func (s *snapshot) renderConnectPage(hint string) ([]byte, error) {
 	server := s.connection()
 	view := page.Connect{
 		Server: server, Title: cmp.Or(s.catalog.Title, s.catalog.Name), Hint: hint,
@@ -55,7 +53,7 @@ func (s *snapshot) renderConnectPage(ctx context.Context, hint string) ([]byte, 
 		view.Guides = append(view.Guides, guide)
 	}
 	if view.ListsOpen {
-		view.Tools, view.MoreTools = s.anonymousTools(ctx)
+		view.Tools, view.MoreTools = s.anonymousTools()
 	}
 	if s.signIn != nil {
 		view.AppsPage = s.signIn.URL("apps")
@@ -64,12 +62,8 @@ func (s *snapshot) renderConnectPage(ctx context.Context, hint string) ([]byte, 
 }
 
 // anonymousTools returns the start of an anonymous tools/list, and how many tools follow.
-func (s *snapshot) anonymousTools(ctx context.Context) (tools []page.Tool, more int) {
-	visible := s.catalog
-	if visible.ReadOnly != nil && !s.policy.MayWrite(ctx, policy.Caller{Anonymous: true}) {
-		visible = visible.ReadOnly
-	}
-	listed := visible.Listed()
+func (s *snapshot) anonymousTools() (tools []page.Tool, more int) {
+	listed := s.catalog.Listed() // policy.may_write hides nothing from an anonymous caller.
 	for _, d := range listed[:min(len(listed), maxPageTools)] {
 		tools = append(tools, page.Tool{Name: d.Name, Title: d.Title, About: about(d.Title, d.Description), Writes: !d.Annotations.ReadOnly})
 	}

@@ -10,7 +10,7 @@ import (
 func (g Guide) Text() string {
 	var paragraphs []string
 	for _, obstacle := range g.Obstacles {
-		paragraphs = append(paragraphs, obstacle.Text+"\nFirst add this to the config:", obstacle.Code)
+		paragraphs = append(paragraphs, obstacle.Text+"\nFirst merge this into the config:", obstacle.Code)
 	}
 	for _, step := range g.Steps {
 		if paragraphs = append(paragraphs, step.Text); step.Code != "" {

@@ -1,0 +1,163 @@
+package adapter_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"html"
+	"net/http"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"restmcp/adapter"
+)
+
+var teaShop = describe(`
+  /me: {get: {operationId: getMe, summary: Who am I, description: Names the key's owner.}}
+  /orders: {post: {operationId: createOrder, summary: Order tea}}
+`)
+
+const signInWithKey = "auth: {identify: {operation: getMe}, oauth: {sign_in: {with: api_key}}}"
+
+func getConnectPage(r *rig, headers ...string) answer {
+	r.t.Helper()
+	return r.Send(http.MethodGet, r.URL+"/connect", "", headers...)
+}
+
+func toolsOnPage(page string) string {
+	var names []string
+	for _, match := range regexp.MustCompile(`<code>(\w+)</code>`).FindAllStringSubmatch(page, -1) {
+		names = append(names, match[1])
+	}
+	return strings.Join(names, " ")
+}
+
+func TestConnectPageShowsWhatAnAnonymousCallerMaySee(t *testing.T) {
+	t.Parallel()
+	for config, want := range map[string]string{
+		"":                                   "get_me create_order",
+		"auth: {api_key: {}}":                "",
+		"auth: {api_key: {}, open: nothing}": "",
+		"auth: {api_key: {}, open: listing}": "get_me create_order",
+		signInWithKey:                        "",
+		"auth: {api_key: {}, open: listing, identify: {operation: getMe}}\npolicy: {may_write: .admin}": "get_me create_order",
+	} {
+		r := start(t, setup{Description: teaShop, Config: config})
+		page := getConnectPage(r).Raw
+		equal(t, config+": the page's tools", toolsOnPage(page), want)
+		var listed []string
+		for _, tool := range r.RPC("tools/list", "", "Authorization:").Result.Tools {
+			listed = append(listed, tool.Name)
+		}
+		equal(t, config+": an anonymous list", strings.Join(listed, " "), want)
+		if want == "" {
+			lacks(t, page, "Order tea")
+		}
+		lacks(t, page, r.API.URL)
+		equal(t, "requests to the API", len(r.Received()), 0)
+	}
+}
+
+func TestConnectPageCutsLongLists(t *testing.T) {
+	t.Parallel()
+	var paths strings.Builder
+	for i := range 203 {
+		fmt.Fprintf(&paths, "  /p%d: {get: {summary: A page, description: %s}}\n", i, strings.Repeat("é", 201))
+	}
+	page := getConnectPage(start(t, setup{Description: describe(paths.String()), Config: "tools: {mode: list}"})).Raw
+	equal(t, "tools", len(strings.Fields(toolsOnPage(page))), 200)
+	contains(t, page, "And 3 more.", ">"+strings.Repeat("é", 200)+"…<")
+}
+
+func TestConnectPageSettings(t *testing.T) {
+	t.Parallel()
+	r := start(t, setup{Description: teaShop, Config: `
+server: {public_url: "https://tea.example/ai/mcp", links: {docs: "https://tea.example/help"}}
+auth: {api_key: {}, hint: {en: Keys are in Settings., ro: Cheile sunt în Setări.}}
+`})
+	page := getConnectPage(r, "X-Forwarded-Host: other.example")
+	contains(t, page.Raw, `<pre id="url">https://tea.example/ai/mcp</pre>`, "Keys are in Settings.", `href="https://tea.example/help"`)
+	lacks(t, page.Raw, "other.example")
+	contains(t, page.Header.Get("Content-Security-Policy"), "default-src 'none'", "frame-ancestors 'none'")
+	contains(t, getConnectPage(r, "Accept-Language: ro-RO").Raw, "Cheile sunt în Setări.")
+	contains(t, getConnectPage(r, "Accept-Language: de").Raw, "Keys are in Settings.")
+
+	off := start(t, setup{Description: teaShop, Config: "server: {connect_page: false}"})
+	equal(t, "status when switched off", getConnectPage(off).Status, http.StatusNotFound)
+}
+
+func TestConnectPagesCurlWorksAsPasted(t *testing.T) {
+	t.Parallel()
+	if _, err := exec.LookPath("curl"); err != nil && os.Getenv("CI") == "" {
+		t.Skip("this needs curl")
+	}
+	const listed = `"name":"create_order"`
+	for config, want := range map[string]string{
+		"":                    listed,
+		"auth: {api_key: {}}": listed,
+		"auth: {api_key: {header: \"X-'$a`b`\"}}":  listed,
+		"protocol: {versions: ['" + modern + "']}": listed,
+		signInWithKey: "resource_metadata=",
+	} {
+		page := getConnectPage(start(t, setup{Description: teaShop, Config: config})).Raw
+		command := html.UnescapeString(regexp.MustCompile(`<pre>(curl [^<]*)`).FindStringSubmatch(page)[1])
+		sh := exec.CommandContext(t.Context(), "sh", "-c", command)
+		sh.Env = []string{"PATH=" + os.Getenv("PATH"), "TEST_API_KEY=" + testKey}
+		if out, err := sh.Output(); err != nil || !strings.Contains(string(out), want) {
+			t.Errorf("%s\ngave %v, and no %s in %s", command, err, want, out)
+		}
+	}
+}
+
+// A visit is what connect-page.mjs found in one kind of browser.
+type visit struct {
+	Text, Background   string
+	Complaints, Copied []string
+	Guides, Links      map[string]string
+	Overflows          bool
+}
+
+func TestConnectPageInChromium(t *testing.T) {
+	chromium, node := outside(t, "RESTMCP_CHROMIUM", "the binary of Chromium"), newNodeFolder(t)
+	const markup = `</title></pre><img src=/x onerror=alert(1)>{{.}}`
+	r := start(t, setup{
+		Description: fmt.Sprintf("openapi: 3.1.0\ninfo: {title: %q}\npaths: {/a: {get: {summary: %q, description: %q}}}",
+			"Title "+markup, "Summary "+markup, "About "+markup+strings.Repeat("w", 120)),
+		Config: fmt.Sprintf("auth: {api_key: {}, open: listing, hint: %q}", "Hint "+markup),
+	})
+	var visits map[string]visit
+	if err := json.Unmarshal([]byte(node.run(t, "connect-page.mjs", chromium, r.URL+"/connect")), &visits); err != nil {
+		t.Fatal(err)
+	}
+	printed := map[string]string{}
+	for _, client := range adapter.Clients() {
+		printed[client], _ = r.Adapter.Summary().Guide(client)
+	}
+	for _, name := range []string{"desktop", "phone", "dark", "noScripts"} {
+		t.Run(name, func(t *testing.T) {
+			v := visits[name]
+			equal(t, "requests, messages and errors", strings.Join(v.Complaints, "\n"), "")
+			equal(t, "scrolling sideways", v.Overflows, false)
+			contains(t, v.Text, r.URL, "Title "+markup, "Summary "+markup, "About "+markup, "Hint "+markup)
+			for client, title := range map[string]string{"cursor": "Cursor", "vscode": "VS Code"} {
+				contains(t, printed[client], ":\n\n"+v.Links["Install in "+title]+"\n")
+			}
+			contains(t, v.Guides["VS Code"], "code --add-mcp")
+			contains(t, v.Guides["Claude"], "claude mcp add")
+			contains(t, v.Guides["Gemini"], "gemini mcp add")
+			contains(t, v.Guides["ChatGPT"], "only OAuth")
+			if name == "noScripts" {
+				equal(t, "copy buttons", len(v.Copied), 0)
+				return
+			}
+			snippet := strings.Split(printed["cursor"], "\n\n")[1]
+			if len(v.Copied) != 3 || !slices.Equal(v.Copied[:2], []string{r.URL, snippet}) || !strings.HasPrefix(v.Copied[2], "curl "+r.URL) {
+				t.Errorf("the buttons copied %q, want the URL, Cursor's snippet and the curl", v.Copied)
+			}
+		})
+	}
+	equal(t, "the dark page having a background of its own", visits["dark"].Background != visits["desktop"].Background, true)
+}

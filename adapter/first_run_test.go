@@ -1,0 +1,65 @@
+package adapter_test
+
+import (
+	"bufio"
+	"encoding/json"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+// TestFromGiteasURLToAConnectedClient types what a new user does, and edits nothing but the token.
+func TestFromGiteasURLToAConnectedClient(t *testing.T) {
+	gitea, folder, binary := startGitea(t), t.TempDir(), filepath.Join(t.TempDir(), "restmcp")
+	if output, err := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-o", binary, "restmcp/cmd/restmcp").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	command := func(args ...string) *exec.Cmd {
+		c := exec.CommandContext(t.Context(), binary, args...)
+		c.Dir, c.Stderr = folder, t.Output()
+		return c
+	}
+	if err := command("init", gitea.URL+"/swagger.v1.json").Run(); err != nil {
+		t.Fatal("init: ", err)
+	}
+
+	address := "127.0.0.1:" + portForGitea(t) // The default port may be taken.
+	serve := command("serve", "--listen", address)
+	printed, err := serve.StdoutPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := serve.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = serve.Wait() }) // The test's context has ended it.
+	if !bufio.NewScanner(printed).Scan() {
+		t.Fatal("serve printed nothing")
+	}
+
+	guide, err := command("connect", "cursor", "--listen", address).Output()
+	at := regexp.MustCompile(`\{\s*"mcpServers"`).FindIndex(guide)
+	if err != nil || at == nil {
+		t.Fatalf("connect: %v\n%s", err, guide)
+	}
+	var snippet struct {
+		MCPServers map[string]struct {
+			URL     string
+			Headers map[string]string
+		}
+	}
+	filledIn := regexp.MustCompile(`\$\{env:\w+\}`).ReplaceAllLiteralString(string(guide[at[0]:]), gitea.ReaderToken)
+	if err := json.NewDecoder(strings.NewReader(filledIn)).Decode(&snippet); err != nil {
+		t.Fatalf("%v\n%s", err, guide)
+	}
+	equal(t, "servers in the snippet", len(snippet.MCPServers), 1)
+	for _, server := range snippet.MCPServers {
+		token, isBearer := strings.CutPrefix(server.Headers["Authorization"], "Bearer ")
+		equal(t, "the snippet's one header being a bearer token", isBearer && len(server.Headers) == 1, true)
+		client := connectSDK(t, server.URL, token, "")
+		contains(t, client.names(), "search_tools")
+		contains(t, client.mustCall("call_read_tool", `{"name":"user_get_current","arguments":{}}`), `"login":"reader"`)
+	}
+}
