@@ -1,113 +1,82 @@
-// Bench compares the CPU that restmcp and a tuned httputil.ReverseProxy spend on
-// one call. Each runs as a process of its own on loopback, in interleaved rounds.
+// Bench measures restmcp beside a tuned httputil.ReverseProxy and an adapter on the
+// official Go SDK. Each is a process of its own on loopback, the rounds are
+// interleaved, and every reply is checked. It needs Linux.
+//
+//	go run ./cmd/bench                    # the comparison
+//	go run ./cmd/bench -work scale        # reply sizes, tools, callers and slow calls
+//	go run ./cmd/bench -work read -profile /tmp/profiles
 package main
 
 import (
-	"bytes"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log"
-	"net/http"
 	"os"
+	"os/signal"
 	"runtime"
-	"slices"
-	"strings"
-	"time"
-
-	"golang.org/x/sync/errgroup"
-)
-
-const (
-	rounds      = 5
-	connections = 32
-	callsEach   = 1000 // on each connection, in each round
+	"syscall"
 )
 
 func main() {
 	log.SetFlags(0)
-	run := compare
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	var err error
 	if role := os.Getenv(roleVariable); role != "" {
-		run = func() error { return serveRole(role) }
+		err = serveRole(role, os.Args[1:])
+	} else {
+		err = run(ctx, os.Args[1:], os.Stdout)
 	}
-	if err := run(); err != nil {
+	stop()
+	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func compare() error {
-	api, err := startServer(apiRole, "")
-	if err != nil {
+// A bench is what the workloads of one run share.
+type bench struct {
+	options
+	out    io.Writer
+	folder string // temporary
+	api    *process
+	issuer *issuer
+}
+
+func run(ctx context.Context, args []string, out io.Writer) (err error) {
+	b := &bench{out: out}
+	if b.options, err = parseOptions(args, out); err != nil || b.workloads == nil {
 		return err
 	}
-	defer api.stop()
-
-	fmt.Printf("A 1 KB read, %d connections, %d calls a round, audit log off; %s/%s, %d cores\n",
-		connections, connections*callsEach, runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
-	var ratios []float64
-	for round := 1; round <= rounds; round++ {
-		proxy, err := cpuPerCall(proxyRole, api.url, plainRequest)
-		if err != nil {
-			return err
-		}
-		ours, err := cpuPerCall(adapterRole, api.url, toolRequest)
-		if err != nil {
-			return err
-		}
-		ratios = append(ratios, float64(ours)/float64(proxy))
-		fmt.Printf("round %d: proxy %v, restmcp %v of CPU a call: %.2f times\n", round, proxy, ours, ratios[round-1])
+	if _, err := cpuTime(os.Getpid()); err != nil {
+		return err
 	}
-	slices.Sort(ratios)
-	fmt.Printf("median: %.2f times the proxy\n", ratios[rounds/2])
+	if b.folder, err = os.MkdirTemp("", "restmcp-bench-"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(b.folder)
+	if err := b.build(ctx); err != nil {
+		return err
+	}
+	if b.issuer, err = startIssuer(); err != nil {
+		return err
+	}
+	defer b.issuer.Close()
+	if b.api, err = b.startRole(ctx, apiRole); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, b.api.stop()) }()
+
+	fmt.Fprintf(out, "%s/%s, %d cores, %s. Medians of %d rounds; latency is taken on one connection.\n",
+		runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), b.rounds)
+	if b.profiles != "" {
+		fmt.Fprintf(out, "restmcp runs from the library, not from its binary, and writes profiles to %s.\n", b.profiles)
+	}
+	for _, w := range b.workloads {
+		fmt.Fprintf(out, "\n%s: %s\n", w.name, w.title)
+		if err := w.run(ctx, b, w.name); err != nil {
+			return fmt.Errorf("%s: %w", w.name, err)
+		}
+	}
 	return nil
-}
-
-// cpuPerCall counts the server's whole life, its start included.
-func cpuPerCall(role, apiURL string, newRequest func(url string) *http.Request) (time.Duration, error) {
-	s, err := startServer(role, apiURL)
-	if err != nil {
-		return 0, err
-	}
-	transport := &http.Transport{MaxIdleConnsPerHost: connections}
-	defer transport.CloseIdleConnections()
-	var callers errgroup.Group
-	for range connections {
-		callers.Go(func() (err error) {
-			for i := 0; i < callsEach && err == nil; i++ {
-				err = call(transport, newRequest(s.url))
-			}
-			return err
-		})
-	}
-	err = callers.Wait()
-	return s.stop() / (connections * callsEach), err
-}
-
-func call(transport http.RoundTripper, request *http.Request) error {
-	request.Header.Set("Authorization", "Bearer "+key)
-	response, err := transport.RoundTrip(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	if err == nil && !bytes.Contains(body, reply) {
-		return fmt.Errorf("wrong reply: %s %s", response.Status, body)
-	}
-	return err
-}
-
-func plainRequest(url string) *http.Request {
-	request, _ := http.NewRequest(http.MethodGet, url+"/items/42?detail=full", nil)
-	return request
-}
-
-func toolRequest(url string) *http.Request {
-	request, _ := http.NewRequest(http.MethodPost, url+"/mcp", strings.NewReader(
-		`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"get_item","arguments":{"id":42,"detail":"full"},`+
-			`"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}}}`))
-	request.Header = http.Header{
-		"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"},
-		"Mcp-Protocol-Version": {"2026-07-28"}, "Mcp-Method": {"tools/call"}, "Mcp-Name": {"get_item"},
-	}
-	return request
 }
