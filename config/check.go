@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
@@ -74,15 +75,19 @@ func item(key string, i int) string { return key + "[" + strconv.Itoa(i) + "]" }
 
 var (
 	serverName   = regexp.MustCompile(`^[a-z0-9-]{0,13}$`)
+	hostOrZone   = regexp.MustCompile(`^[A-Za-z0-9_.-]*$`)
 	endpointPath = regexp.MustCompile(`^(/[A-Za-z0-9._~-]+)*/?$`)
 	toolName     = regexp.MustCompile(`^([a-z][a-z0-9_]{0,45})?$`)
 	argumentName = regexp.MustCompile(`^[A-Za-z0-9_.-]{0,64}$`)
 )
 
 func isAddress(text string) bool {
-	_, port, err := net.SplitHostPort(text)
+	host, port, err := net.SplitHostPort(text)
 	_, portErr := strconv.ParseUint(port, 10, 16)
-	return err == nil && portErr == nil
+	if ip, err := netip.ParseAddr(host); err == nil {
+		host = ip.Zone()
+	}
+	return err == nil && portErr == nil && hostOrZone.MatchString(host)
 }
 
 // keyPair checks a section with the paths of a certificate and its key.

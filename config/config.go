@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"net"
 	"net/netip"
+	"net/url"
 	"slices"
 	"time"
 )
@@ -229,9 +230,9 @@ func (s Server) Endpoint() string {
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		host = "127.0.0.1"
 	}
-	scheme := "http://"
+	endpoint := url.URL{Scheme: "http", Host: net.JoinHostPort(host, port), Path: "/mcp"}
 	if s.TLS.Cert != "" {
-		scheme = "https://"
+		endpoint.Scheme = "https"
 	}
-	return scheme + net.JoinHostPort(host, port) + "/mcp"
+	return endpoint.String()
 }

@@ -50,6 +50,7 @@ func TestDefaults(t *testing.T) {
 	equal(t, []any{c.Server, c.Log, c.Protocol, c.API, c.Tools, c.Auth}, []any{want.Server, want.Log, want.Protocol, want.API, want.Tools, want.Auth})
 	equal(t, c.Server.Endpoint(), "http://127.0.0.1:8400/mcp")
 	equal(t, mustLoad(t, smallest+"server: {listen: ':9'}").Server.Endpoint(), "http://127.0.0.1:9/mcp")
+	equal(t, mustLoad(t, smallest+"server: {listen: '[fe80::1%eth0]:9'}").Server.Endpoint(), "http://[fe80::1%25eth0]:9/mcp")
 	equal(t, mustLoad(t, smallest+"auth:\n").Auth, &config.Auth{})
 	equal(t, mustLoad(t, smallest+"auth: {identify: {operation: me}}").Auth.Identify.Cache, time.Minute)
 }
@@ -177,6 +178,8 @@ func TestEachMistakeIsReportedOnceWithARemedy(t *testing.T) {
 		smallest + smallest:                 "already set on line 1",
 		smallest + "---\nlog: {}":           "a second YAML document",
 		smallest + "server: {listen: 8400}": "address with a port",
+		smallest + "server: {listen: 'my host:8400'}":                                             "address with a port",
+		smallest + "server: {title: é\xff}":                                                       "config.yaml:2:18: not valid YAML",
 		smallest + "server: {title: '${file:none}'}":                                              "no such file",
 		smallest + "server: {title: '${A B}'}":                                                    "no reference",
 		smallest + "server: {public_url: example.com/mcp}":                                        "not an http or https URL",

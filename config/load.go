@@ -84,7 +84,7 @@ func (c *Config) parse(data []byte) (*yaml.Node, error) {
 		}
 		if syntax, ok := errors.AsType[*yaml.LoadError](err); ok {
 			return nil, &problem{
-				file: c.file, at: position{syntax.Mark.Line, syntax.Mark.Column}, text: "not valid YAML: " + syntax.Message,
+				file: c.file, at: positionOfMark(syntax.Mark, data), text: "not valid YAML: " + syntax.Message,
 				hint: "save it as UTF-8, indent with spaces, and quote a value that starts with * or holds {, ${ or \": \"",
 			}
 		} else if err != nil {

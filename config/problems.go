@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v4"
@@ -14,6 +15,16 @@ import (
 type position struct{ line, column int }
 
 func positionOf(node *yaml.Node) position { return position{node.Line, node.Column} }
+
+// positionOfMark also places a fault in the encoding, for which the library gives only an offset.
+func positionOfMark(mark yaml.Mark, data []byte) position {
+	if mark.Line > 0 {
+		return position{mark.Line, mark.Column}
+	}
+	before := string(data[:min(mark.Index, len(data))])
+	line := before[strings.LastIndexByte(before, '\n')+1:]
+	return position{1 + strings.Count(before, "\n"), 1 + utf8.RuneCountInString(line)}
+}
 
 // A problem is one mistake in the config.
 type problem struct {
