@@ -41,6 +41,7 @@ paths:
 	want := start(t, setup{Description: clean}).RPC("tools/list", "").Raw
 	for _, saved := range []string{
 		"\ufeff" + clean, wide(clean), yaml, "\ufeff" + yaml, wide(yaml), strings.ReplaceAll(yaml, "\n", "\r\n"), "---\n" + yaml + "---\n",
+		strings.Replace(clean, `"openapi"`, "openapi", 1), strings.Replace(clean, `"openapi"`, " # Flow style\n'openapi'", 1),
 	} {
 		r := start(t, setup{Description: saved})
 		equal(t, "tools", r.RPC("tools/list", "").Raw, want)
@@ -65,6 +66,8 @@ func TestUnusableDescriptions(t *testing.T) {
 		`{"message": "Not Found"}`:             "not an OpenAPI description",
 		"openapi: 3.0.0\ninfo:\n\ttitle: a":    `line 3: not valid YAML: found character that cannot start any token; the line starts "\ttitle: a"`,
 		"// Ours\n{}":                          "no comments",
+		"{ // Ours\n}":                         "no comments",
+		"{openapi: 3.0.0,\ninfo: ]}":           "line 2: not valid YAML",
 		"swagger: '1.2'":                       "convert it",
 		"openapi: 3.1.0\nwebhooks: {a: {}}":    "no operations",
 		notesAPI + "---\nopenapi: 3.0.0":       "a second YAML document",

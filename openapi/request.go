@@ -78,10 +78,14 @@ func (c *check) encode() *Call {
 		case inCookie:
 			cookies = encode.AppendPairs(cookies, c.pairs(a, value), "; ")
 		case inQueryString:
+			text := a.style.Header(value)
+			if err := b.reserved.vet(a.wireName, text); err != nil { // A server reads all of it as one name.
+				c.fail(a.name, err.Error())
+			}
 			if len(query) > 0 {
 				query = append(query, '&')
 			}
-			query = append(query, encode.Escape(a.style.Header(value))...)
+			query = append(query, encode.Escape(text)...)
 		case inHeader:
 			text := a.style.Header(value)
 			c.refuseControl(a, text)

@@ -14,8 +14,8 @@ var (
 )
 
 // mendYAML rewrites what generators emit and the YAML library refuses: a 1.2
-// directive, an emoji escaped as in JSON, and control characters left by a wrong
-// encoding. Every line keeps its number.
+// directive, an emoji escaped as in JSON, and control characters and noncharacters
+// left by a wrong encoding. Every line keeps its number.
 func mendYAML(data []byte) []byte {
 	data = versionDirective.ReplaceAll(data, nil)
 	data = surrogatePair.ReplaceAllFunc(data, func(pair []byte) []byte {
@@ -24,7 +24,7 @@ func mendYAML(data []byte) []byte {
 		return []byte(text)
 	})
 	return bytes.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\t' && r != '\n' && r != '\r' {
+		if unicode.IsControl(r) && r != '\t' && r != '\n' && r != '\r' || r == '\ufffe' || r == '\uffff' {
 			return utf8.RuneError
 		}
 		return r

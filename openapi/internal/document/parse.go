@@ -28,7 +28,7 @@ func (d *Document) parse(name string, data []byte) (*tree.Value, error) {
 	case start[0] == '<':
 		return nil, errors.New("it is an HTML or XML page, not JSON or YAML; " +
 			"give the description that the page shows, often /openapi.json or /swagger.json")
-	case (start[0] == '{' || start[0] == '/') && !strings.HasSuffix(name, ".yaml") && !strings.HasSuffix(name, ".yml"):
+	case isMeantAsJSON(name, start):
 		value, err := tree.ParseLooseJSON(data, repeated)
 		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 			line := 1 + bytes.Count(data[:min(int(syntax.ByteOffset), len(data))], []byte("\n"))
@@ -45,6 +45,17 @@ func (d *Document) parse(name string, data []byte) (*tree.Value, error) {
 		}
 		return value, err
 	}
+}
+
+// isMeantAsJSON tells JSON from YAML in flow style by the name, or else by the quotes of the first key.
+// Trying YAML on whatever fails as JSON would turn a comment or a lost comma into part of a value.
+func isMeantAsJSON(name string, text []byte) bool {
+	if strings.HasSuffix(name, ".yaml") || strings.HasSuffix(name, ".yml") {
+		return false
+	}
+	inner, isObject := bytes.CutPrefix(text, []byte("{"))
+	inner = bytes.TrimSpace(inner)
+	return bytes.HasPrefix(inner, []byte("/")) || isObject && (bytes.HasPrefix(inner, []byte(`"`)) || strings.HasSuffix(name, ".json"))
 }
 
 // lineOf is quoted in errors, as the cause is often a tab or another character that an editor hides.
