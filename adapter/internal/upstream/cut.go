@@ -76,6 +76,12 @@ func (c *cutter) fitString(value []byte, budget int, path string) []byte {
 	}
 }
 
+// shorten returns text such that it takes at most limit bytes as a JSON string.
+func shorten(text string, limit int) string {
+	quoted, _ := cutJSON(mcp.AppendString(nil, text), limit)
+	return unquote(quoted)
+}
+
 // cutText cuts at the start of a character.
 func cutText(text []byte, limit int) []byte {
 	if len(text) <= limit {

@@ -1,0 +1,156 @@
+package upstream
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"reflect"
+	"regexp"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"restmcp/adapter/internal/mcp"
+	"restmcp/config"
+)
+
+var replySeeds = []string{
+	`{"id": 1.0e400, "a": [{"b": "KEY", "c": null}, {"b": -0}], "next": "é\u00e9\n\"\\<\ud83d\ude00"}`,
+	`[[1, 2], {"items": true, "KEY": {}}, "` + strings.Repeat(`\u0001é`, 60) + `"]`,
+	`{"_truncated": "` + strings.Repeat("KEY ", 40) + `", "a.b": [` + strings.Repeat("12345678,", 40) + `1]}`,
+	`{"a": 1, "a": 2}`, `"\ud800"`, "\"\xff\"", "\ufeff{}", "null", `{"a": 1,}`, "1 2", " ", "<p>KEY</p>",
+}
+
+func resultOf(t *testing.T, status int, mediaType, body string, limit int, secrets Secrets, shape Shape) mcp.Result {
+	client := &Client{maxResult: limit}
+	reply := client.newReply(&http.Response{StatusCode: status, Header: http.Header{"Content-Type": {mediaType}}}, []byte(body), secrets)
+	result, err := client.Result(t.Context(), reply, shape)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+// decoded is what encoding/json makes of data, which has to be JSON.
+func decoded(t *testing.T, data []byte) (value any) {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	if err := decoder.Decode(&value); err != nil || !json.Valid(data) {
+		t.Fatalf("not JSON: %s", data)
+	}
+	return value
+}
+
+// FuzzWholeReply holds that a reply is JSON just if encoding/json says so, and then keeps its value.
+func FuzzWholeReply(f *testing.F) {
+	for _, seed := range replySeeds {
+		f.Add(seed)
+	}
+	identity, _ := config.ParseQuery(".")
+	f.Fuzz(func(t *testing.T, body string) {
+		if strings.HasPrefix(body, "\xff\xfe") || strings.HasPrefix(body, "\xfe\xff") {
+			t.Skip("UTF-16")
+		}
+		const noLimit = 1 << 30
+		text := []byte(strings.TrimPrefix(body, "\ufeff"))
+		result := resultOf(t, http.StatusOK, "application/json", body, noLimit, nil, Shape{})
+		if !json.Valid(text) {
+			if got := result.Content[0].Data; len(bytes.TrimSpace(text)) > 0 && (result.Structured != nil || utf8.Valid(text) && !bytes.Equal(got, text)) {
+				t.Errorf("text came back as %q", got)
+			}
+			return
+		}
+		want := decoded(t, text)
+		switch want.(type) {
+		case map[string]any:
+		case []any:
+			want = map[string]any{"items": want}
+		default:
+			want = map[string]any{"value": want}
+		}
+		for _, result := range []mcp.Result{result, resultOf(t, http.StatusOK, "application/json", body, noLimit, nil, Shape{Result: identity})} {
+			// Decoders differ in how many replacement characters stand for bad UTF-8.
+			if got := decoded(t, result.Structured); utf8.Valid(text) && !reflect.DeepEqual(got, want) {
+				t.Errorf("got %#v, want %#v", got, want)
+			}
+		}
+	})
+}
+
+// FuzzShapedReply holds that cutting, select and redaction together give JSON within the limit and without the secret.
+// KEY in the body stands for the secret, in one of the ways that an API may escape it.
+func FuzzShapedReply(f *testing.F) {
+	for i, seed := range replySeeds {
+		f.Add(seed, "", "sk/Ab+cd 42=ü", uint8(i), uint16(0))
+		f.Add(seed, "a.b,items[].KEY", "12345678", uint8(i), uint16(200))
+		f.Add(seed, "none", "0123456789", uint8(i), uint16(60))
+	}
+	// Long names make long notes.
+	var members []string
+	for i := range 30 {
+		members = append(members, fmt.Sprintf(`"%d%s":"%s"`, i, strings.Repeat(`\u0001`, 20), strings.Repeat("x", 200)))
+	}
+	for _, paths := range []string{"", "none"} {
+		f.Add("{"+strings.Join(members, ",")+"}", paths, "12345678", uint8(0), uint16(minLimitWithNote))
+	}
+	f.Fuzz(func(t *testing.T, body, paths, secret string, variant uint8, room uint16) {
+		if !plausibleKey.MatchString(secret) {
+			t.Skip()
+		}
+		quoted, _ := json.Marshal(secret)
+		echoes := []string{secret, string(quoted[1 : len(quoted)-1]), url.QueryEscape(secret)}
+		body = strings.ReplaceAll(body, "KEY", echoes[int(variant)%len(echoes)])
+		limit, shape := 64+int(room%2048), Shape{Selectable: true}
+		if paths != "" {
+			shape.Select = strings.Split(paths, ",")
+		}
+		for _, status := range []int{http.StatusOK, http.StatusNotFound} {
+			for _, mediaType := range []string{"application/json", "text/plain"} {
+				checkShaped(t, resultOf(t, status, mediaType, body, limit, Secrets{secret}, shape), limit, secret, echoes)
+			}
+		}
+	})
+}
+
+// plausibleKey has a run of digits, so that no key is part of a result's own words.
+var plausibleKey = regexp.MustCompile(`^[ -~ü]{0,40}[0-9]{2}[ -~ü]{0,40}$`)
+
+func checkShaped(t *testing.T, result mcp.Result, limit int, secret string, echoes []string) {
+	shown := result.Content[0].Data
+	if !utf8.Valid(shown) {
+		t.Errorf("not UTF-8: %q", shown)
+	}
+	size := len(shown)
+	if note := bytes.LastIndex(shown, []byte(`"_truncated":{"message":`)); note >= 0 && limit < minLimitWithNote {
+		size = note
+	}
+	if size > limit {
+		t.Errorf("%d bytes are over the limit of %d: %s", size, limit, shown)
+	}
+	texts := []string{string(shown)}
+	if result.Structured != nil || result.IsError {
+		texts = textsIn(t, shown)
+	}
+	for _, text := range texts {
+		for _, echo := range echoes {
+			if len(secret) >= minSecret && strings.Contains(text, echo) {
+				t.Errorf("%q is in %s", echo, shown)
+			}
+		}
+	}
+}
+
+// textsIn returns the names, strings and numbers in data, which has to be JSON.
+func textsIn(t *testing.T, data []byte) (texts []string) {
+	decoded(t, data)
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
+		if value := reflect.ValueOf(token); value.Kind() == reflect.String {
+			texts = append(texts, value.String())
+		}
+	}
+	return texts
+}
