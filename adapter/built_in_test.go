@@ -36,7 +36,7 @@ type builtIn struct {
 
 // startBuiltIn takes the settings of sign_in. The tool add needs the scope write.
 // No host name resolves, and X-Forwarded-For gives the caller's address.
-func startBuiltIn(t *testing.T, settings string, changes ...func(*setup)) builtIn {
+func startBuiltIn(t testing.TB, settings string, changes ...func(*setup)) builtIn {
 	t.Helper()
 	now := &clock{}
 	s := setup{Description: builtInAPI, API: whoAmI, Config: withSignIn(settings) + `
