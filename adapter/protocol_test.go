@@ -99,6 +99,8 @@ func TestProtocol(t *testing.T) {
 		{name: "id byte for byte", body: `{"jsonrpc":"2.0","id":1.50e+30,"method":"ping"}`, status: 200, has: `"id":1.50e+30,`},
 		{name: "escaped id and name", body: `{"jsonrpc":"2.0","id":"\u0061","m\u0065thod":"p\u0069ng"}`, status: 200, has: `"id":"\u0061","result"`},
 		{name: "not JSON", body: `{"jsonrpc":`, status: 400, code: -32700, lacks: `"id"`},
+		{name: "not UTF-8", body: message("ping", "\"a\":\"\xff\""), status: 400, code: -32700},
+		{name: "half an emoji", body: message("tools/call", `"name":"add_note","arguments":{"text":"cut \ud83d"}`), status: 200, has: `"isError":true`},
 		{name: "empty", status: 400, code: -32700},
 		{name: "trailing text", body: message("ping", "") + "x", status: 400, code: -32700},
 		{name: "batch", body: "[" + message("ping", "") + "]", headers: []string{version("2025-03-26")}, status: 400, code: -32600},

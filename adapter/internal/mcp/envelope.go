@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -101,6 +102,9 @@ func parseEnvelope(body []byte) (envelope, *Error) {
 		p.reset(nil)
 		envelopeParsers.Put(p)
 	}()
+	if !utf8.Valid(body) {
+		return envelope{}, badRequest(codeParse, "The body is not JSON: it is not UTF-8.")
+	}
 	if p.isTooDeep(body) {
 		return envelope{}, badRequest(codeInvalidRequest, "The request is nested more than %d levels deep.", maxDepth)
 	}
@@ -117,7 +121,8 @@ func parseEnvelope(body []byte) (envelope, *Error) {
 
 func (p *envelopeParser) reset(body []byte) {
 	p.envelope, p.body, p.repeated, p.source = envelope{}, body, "", *bytes.NewBuffer(body)
-	p.decoder.Reset(&p.source, jsontext.AllowDuplicateNames(true))
+	// Half a surrogate pair is JSON, and JavaScript sends it. In an argument it is for the model to mend.
+	p.decoder.Reset(&p.source, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }
 
 func (p *envelopeParser) isTooDeep(body []byte) bool {
