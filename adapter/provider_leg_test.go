@@ -2,7 +2,9 @@ package adapter_test
 
 import (
 	"fmt"
+	"html"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"strings"
 	"sync"
@@ -287,4 +289,49 @@ func TestProviderTokenThatTheAPIStillRefusesEndsTheGrant(t *testing.T) {
 	m.Behave(mockQuirks{})
 	equal(t, "a refresh afterwards", editor.Refresh(k.Refresh).Outcome(), "400 invalid_grant")
 	equal(t, "ends in the audit log", strings.Count(r.Log(), `"outcome":"credential_rejected"`), 1)
+}
+
+func TestProviderThatNeedsTheScopesOnRefresh(t *testing.T) {
+	t.Parallel()
+	m := newMockIssuer(t)
+	entra := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.FormValue("grant_type") == "refresh_token" && r.FormValue("scope") != "openid write" {
+			replyJSON(http.StatusBadRequest, `{"error":"invalid_request","error_description":"AADSTS90009: Application 'a' is requesting a token for itself."}`)(w, r)
+			return
+		}
+		m.ServeHTTP(w, r)
+	}))
+	t.Cleanup(entra.Close)
+	m.Behave(mockQuirks{Metadata: mockClaims{"token_endpoint": entra.URL + "/token"}})
+	r := start(t, m.Setup("auth: {"+mockAsProvider("access_ttl: 1d")+"}"))
+	k := tokensOf(t, mockSignIn(r.NewApp()))
+	for range 2 {
+		m.Clock.Advance(2 * time.Hour)
+		equal(t, "reply", r.Call("op", "{}", k.Bearer()).Text(), `{"id":"writer"}`)
+	}
+}
+
+func TestProviderGetsNoScopesOnRefreshUnasked(t *testing.T) {
+	t.Parallel()
+	m, r, editor := legStart(t, "")
+	k := tokensOf(t, mockSignIn(editor))
+	m.Clock.Advance(2 * time.Hour)
+	r.MustCall("op", "{}", k.Bearer())
+	equal(t, "has scope", m.Requests("refresh_token")[0].Has("scope"), false)
+}
+
+func TestProviderMaySendAnEmptyError(t *testing.T) {
+	t.Parallel()
+	_, _, editor := legStart(t, "")
+	person := newBrowser(t)
+	tokensOf(t, editor.Redeem(person.Get(legChanged(mockCallback(person, editor), url.Values{"error": {""}})).Redirect().Get("code")))
+}
+
+func TestProviderFailureReachesTheAppInPlainASCII(t *testing.T) {
+	t.Parallel()
+	m := newMockIssuer(t)
+	r := start(t, m.Setup("auth: {"+mockAsProvider("")+"}\nserver: {title: 'Café \"Nord\"'}"))
+	person := newBrowser(t)
+	failed := person.Get(legChanged(mockCallback(person, r.NewApp()), url.Values{"error": {"server_error"}}))
+	contains(t, html.UnescapeString(failed.Body), `Signing in to Café "Nord" did`, url.QueryEscape("Signing in to Caf? ?Nord? did"))
 }

@@ -120,3 +120,21 @@ func TestRegistrationLapsesUnlessSomeoneApprovesIt(t *testing.T) {
 	equal(t, "at the token endpoint", denied.Redeem("rmcp_unknown").Outcome(), "401 invalid_client")
 	tokensOf(t, approved.Refresh(issued.Refresh))
 }
+
+func TestConfiguredSecretIsLimitedByAddress(t *testing.T) {
+	t.Parallel()
+	r := startBuiltIn(t, "clients: [{id: known, secret: short, redirect_uris: ['"+appRedirect+"']}]")
+	client := newBrowser(t)
+	revoke := func(secret, address string) string {
+		form := url.Values{"client_id": {"known"}, "client_secret": {secret}, "token": {"unknown"}}
+		return client.PostForm(r.Origin()+"/oauth/revoke", form, "X-Forwarded-For: "+address).Outcome()
+	}
+	for range 600 {
+		equal(t, "a wrong one", revoke("wrong", "192.0.2.1"), "401 invalid_client")
+	}
+	equal(t, "one more", revoke("wrong", "192.0.2.1"), "429 slow_down")
+	equal(t, "the right one, which must not stand out", revoke("short", "192.0.2.1"), "429 slow_down")
+	equal(t, "another address", revoke("short", "192.0.2.2"), "200")
+	r.Advance(time.Minute)
+	equal(t, "a minute later", revoke("short", "192.0.2.1"), "200")
+}

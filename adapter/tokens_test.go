@@ -228,3 +228,16 @@ func TestRevokingIsOnlyForTheOwningClient(t *testing.T) {
 	equal(t, "the access token of a revoked refresh token", r.Use(next.Access), 401)
 	equal(t, "a revoked refresh token", editor.Refresh(next.Refresh).Outcome(), "400 invalid_grant")
 }
+
+func TestEmptyParameterIsAnAbsentOne(t *testing.T) {
+	t.Parallel()
+	r := startBuiltIn(t, "")
+	editor := r.NewApp()
+	for _, absent := range [][]string{nil, {""}} {
+		equal(t, "response_type", editor.Get(editor.AuthorizeURL(url.Values{"response_type": absent})).Outcome(), "302 invalid_request")
+		equal(t, "code", editor.Redeem("", url.Values{"code": absent}).Outcome(), "400 invalid_request")
+		equal(t, "refresh_token", editor.Refresh("", url.Values{"refresh_token": absent}).Outcome(), "400 invalid_request")
+		equal(t, "token", editor.PostForm(r.Origin()+"/oauth/revoke", url.Values{"client_id": {editor.ID}, "token": absent}).Outcome(), "400 invalid_request")
+		equal(t, "client_assertion", editor.Redeem(editor.Code("key-of-writer"), url.Values{"client_assertion": absent, "client_assertion_type": absent}).Outcome(), "200")
+	}
+}

@@ -68,6 +68,8 @@ func (i *Issuer) Check(ctx context.Context, token, address string) (*Token, erro
 		return nil, err
 	case !slices.ContainsFunc(claims.Texts("aud"), isOurs):
 		return nil, &idp.Invalid{Reason: "it is for another audience"}
+	case claims.IsNoAccessToken():
+		return nil, &idp.Invalid{Reason: "it is a refresh or an ID token"}
 	case claims["cnf"] != nil:
 		return nil, &idp.Invalid{Reason: "it is bound to a key, and only bearer tokens are accepted"}
 	case claims.Text("sub") == "":

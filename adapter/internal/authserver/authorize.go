@@ -80,7 +80,7 @@ func (s *Server) authorize(c echo.Context) error {
 
 func (s *Server) checkRequest(query url.Values) *oauthError {
 	switch {
-	case !query.Has("response_type"):
+	case query.Get("response_type") == "":
 		return badRequest("invalid_request", "The app's request has no response_type.")
 	case query.Get("response_type") != "code":
 		return badRequest("unsupported_response_type", "The response_type must be code.")

@@ -74,6 +74,10 @@ func displayName(name string) string {
 	return cmp.Or(string(runes[:min(len(runes), limit)]), "An unnamed app")
 }
 
+// secretsPerMinute bounds guesses at a secret that the operator chose (OAuth 2.1, 2.4.1).
+// It is high, as the right secret counts too, or it would stand out past the limit.
+const secretsPerMinute = 600
+
 // authenticate returns the client of a request to the token or revocation endpoint.
 func (s *Server) authenticate(c echo.Context, form url.Values) (*client, error) {
 	id, password := form.Get("client_id"), form.Get("client_secret")
@@ -85,7 +89,7 @@ func (s *Server) authenticate(c echo.Context, form url.Values) (*client, error) 
 		id, password = user, basicPassword
 	}
 	var assertion *idp.JWT
-	if form.Has("client_assertion") {
+	if form.Get("client_assertion") != "" {
 		var err error
 		if assertion, err = idp.ParseJWT(form.Get("client_assertion")); err != nil || form.Get("client_assertion_type") != jwtAssertion {
 			return nil, invalidClient("The client assertion is not a signed JWT of the type " + jwtAssertion + ".")
@@ -94,6 +98,9 @@ func (s *Server) authenticate(c echo.Context, form url.Values) (*client, error) 
 	}
 
 	app, err := s.findClient(c, id)
+	if err == nil && app.configured && app.SecretHash != "" {
+		err = s.limit(c, "uses of a client secret", secretsPerMinute, time.Minute)
+	}
 	switch {
 	case err != nil:
 	case assertion != nil:

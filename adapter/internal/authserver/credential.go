@@ -135,7 +135,7 @@ func (s *Server) takeLease(ctx context.Context, grantID string, lapses time.Time
 
 // askProvider refreshes, and saves the new credential before anyone uses it.
 func (s *Server) askProvider(ctx context.Context, g *grant) (credential, error) {
-	token, err := s.provider.Refresh(ctx, g.Credential.RefreshToken)
+	token, err := s.provider.Refresh(ctx, g.Credential.RefreshToken, s.settings.Provider.Scopes)
 	if _, dead := errors.AsType[*idp.Invalid](err); dead {
 		return credential{}, s.end(ctx, g, "credential_rejected")
 	} else if err != nil {

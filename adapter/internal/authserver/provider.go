@@ -96,13 +96,13 @@ func (s *Server) signInWithCode(c echo.Context, l leg, query url.Values, r *requ
 	if err != nil {
 		return person{}, err
 	}
-	if metadata.Issuer != "" && (query.Has("iss") || metadata.SendsIssuer) && query.Get("iss") != metadata.Issuer {
+	if metadata.Issuer != "" && (query.Get("iss") != "" || metadata.SendsIssuer) && query.Get("iss") != metadata.Issuer {
 		return person{}, s.providerRefusal("its answer names another issuer") // RFC 9207
 	}
 	if query.Get("error") == "access_denied" && r != nil {
 		return person{}, errDeclined
 	}
-	if query.Has("error") || query.Get("code") == "" {
+	if query.Get("error") != "" || query.Get("code") == "" {
 		return person{}, s.providerRefusal(fmt.Sprintf("it sent no code, but the error %.40q", query.Get("error")))
 	}
 	token, err := s.provider.Redeem(ctx, s.providerLeg("", l), query.Get("code"))

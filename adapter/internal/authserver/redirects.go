@@ -118,6 +118,9 @@ func (s *Server) responseURL(r *request, response url.Values) string {
 	return r.Redirect + "?" + response.Encode()
 }
 
+// unfitToDescribe is what RFC 6749 bars from an error_description. The server's title may have any of it.
+var unfitToDescribe = regexp.MustCompile(`[^ !#-\[\]-~]`)
+
 func (s *Server) errorURL(r *request, failure *oauthError) string {
-	return s.responseURL(r, url.Values{"error": {failure.Code}, "error_description": {failure.Description}})
+	return s.responseURL(r, url.Values{"error": {failure.Code}, "error_description": {unfitToDescribe.ReplaceAllString(failure.Description, "?")}})
 }

@@ -20,7 +20,7 @@ func (s *Server) revoke(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	if !form.Has("token") {
+	if form.Get("token") == "" {
 		return badRequest("invalid_request", "The token is missing.")
 	}
 	if err := endedIfAbsent(s.revokeToken(c, app, form.Get("token"))); err != nil && !errors.Is(err, ErrEnded) {

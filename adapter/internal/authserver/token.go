@@ -38,15 +38,18 @@ func (s *Server) token(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	redeem := s.redeemCode
+	redeem, shown := s.redeemCode, "code"
 	switch form.Get("grant_type") {
 	case "authorization_code":
 	case "refresh_token":
-		redeem = s.redeemRefresh
+		redeem, shown = s.redeemRefresh, "refresh_token"
 	case "":
 		return badRequest("invalid_request", "The body must be a form with a grant_type.")
 	default:
 		return badRequest("unsupported_grant_type", "The grant_type must be authorization_code or refresh_token.")
+	}
+	if form.Get(shown) == "" {
+		return badRequest("invalid_request", "The "+shown+" is missing.")
 	}
 	app, err := s.authenticate(c, form)
 	if err != nil {

@@ -52,6 +52,15 @@ func (c Claims) Scopes() []string {
 	return strings.Fields(strings.Join(slices.Concat(c.Texts("scope"), c.Texts("scp")), " "))
 }
 
+// IsNoAccessToken reports whether the claims are marked as a refresh or an ID token's.
+// Issuers give those the same JWT type as an access token, or introspect them as active.
+func (c Claims) IsNoAccessToken() bool {
+	return slices.ContainsFunc([]string{"typ", "token_type", "token_use"}, func(name string) bool {
+		kind := strings.ToLower(c.Text(name))
+		return strings.Contains(kind, "refresh") || slices.Contains([]string{"offline", "id", "id_token"}, kind)
+	})
+}
+
 // Time returns a claim that is a number of seconds, or the zero time.
 func (c Claims) Time(name string) time.Time {
 	const farFuture = 1e11

@@ -68,13 +68,20 @@ func (s *Server) Redeem(ctx context.Context, leg Leg, code string) (Token, error
 	return tokenOf(config.Exchange(ctx, code, oauth2.VerifierOption(leg.Verifier)))
 }
 
-// Refresh trades a refresh token, with one request.
-func (s *Server) Refresh(ctx context.Context, refreshToken string) (Token, error) {
+// Refresh trades a refresh token. It names the scopes only when Entra, which leaves the
+// token unspent, has refused it for want of them: Salesforce refuses a refresh that has any.
+func (s *Server) Refresh(ctx context.Context, refreshToken string, scopes []string) (Token, error) {
+	ctx, cancel := context.WithTimeout(ctx, Timeout) // for both requests: the caller holds a lease
+	defer cancel()
 	ctx, config, err := s.config(ctx, "")
 	if err != nil {
 		return Token{}, err
 	}
-	return tokenOf(config.TokenSource(ctx, &oauth2.Token{RefreshToken: refreshToken}).Token())
+	token, err := config.TokenSource(ctx, &oauth2.Token{RefreshToken: refreshToken}).Token()
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && strings.HasPrefix(refusal.ErrorDescription, "AADSTS90009:") {
+		token, err = askFor(ctx, config, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {refreshToken}, "scope": {strings.Join(scopes, " ")}})
+	}
+	return tokenOf(token, err)
 }
 
 // Exchange asks for a token by the grant_type in parameters.
@@ -83,16 +90,21 @@ func (s *Server) Exchange(ctx context.Context, parameters url.Values) (Token, er
 	if err != nil {
 		return Token{}, err
 	}
-	exchange := clientcredentials.Config{
-		ClientID: s.ClientID, ClientSecret: s.ClientSecret, EndpointParams: parameters,
-		TokenURL: config.Endpoint.TokenURL, AuthStyle: config.Endpoint.AuthStyle,
-	}
 	// RFC 8693 has invalid_request for a subject token that is not accepted.
-	token, err := exchange.Token(ctx)
+	token, err := askFor(ctx, config, parameters)
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refusal.ErrorCode == "invalid_request" {
 		return Token{}, &Invalid{"its issuer would not exchange it (" + refusal.ErrorCode + ")"}
 	}
 	return tokenOf(token, err)
+}
+
+// askFor posts any grant: only clientcredentials lets its parameters be chosen.
+func askFor(ctx context.Context, config *oauth2.Config, parameters url.Values) (*oauth2.Token, error) {
+	grant := clientcredentials.Config{
+		ClientID: config.ClientID, ClientSecret: config.ClientSecret, EndpointParams: parameters,
+		TokenURL: config.Endpoint.TokenURL, AuthStyle: config.Endpoint.AuthStyle,
+	}
+	return grant.Token(ctx)
 }
 
 var errorCode = regexp.MustCompile(`^[a-z_]{1,40}$`)
@@ -164,8 +176,6 @@ func (s *Server) Introspect(ctx context.Context, token string) (Claims, error) {
 		return nil, &Invalid{"it has expired or was revoked"}
 	case cmp.Or(claims.Text("iss"), m.Issuer) != m.Issuer:
 		return nil, &Invalid{"it is from another issuer"}
-	case strings.Contains(strings.ToLower(claims.Text("token_type")+claims.Text("token_use")+claims.Text("typ")), "refresh"):
-		return nil, &Invalid{"it is a refresh token"}
 	default:
 		return claims, claims.CheckTimes(s.Now())
 	}
