@@ -32,7 +32,7 @@ func (x *exchange) askHeld(ctx context.Context, limit int) (any, error) {
 	}
 	request := call.Request(ctx)
 	tool.Forward(x.http.Header, request.Header)
-	reply, err := x.api.Send(request, credential, tool.Writes)
+	reply, err := x.api.Send(request, credential, tool.Writes, &x.lease)
 	if failure, ok := errors.AsType[*upstream.Failure](err); ok {
 		return nil, fmt.Errorf("%w: %s: %s", errHeld, tool.Name, failure.Cause)
 	}

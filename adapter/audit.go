@@ -102,10 +102,16 @@ func (x *exchange) toolName() string {
 	return mcp.Clip(x.redact(x.request.Tool))
 }
 
-// auditRefusal leaves malformed requests to the debug level: they say nothing of who did what.
-func (x *exchange) auditRefusal(err *mcp.Error) {
+// record counts and logs an exchange that has its outcome.
+func (x *exchange) record() {
+	x.metrics.Load().count(x)
+	x.audit()
+}
+
+// recordRefusal leaves malformed requests to the debug level: they say nothing of who did what.
+func (x *exchange) recordRefusal(err *mcp.Error) {
 	if x.outcome = refusalOutcomes[err.Status]; x.outcome != "" {
-		x.audit()
+		x.record()
 	} else {
 		x.logs.general.Debug("bad request", "address", x.address(), "status", err.Status, "code", err.Code)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/itchyny/gojq"
 
 	"restmcp/adapter/internal/auth"
+	"restmcp/adapter/internal/budget"
 	"restmcp/adapter/internal/catalog"
 	"restmcp/adapter/internal/mcp"
 	"restmcp/adapter/internal/upstream"
@@ -45,7 +46,7 @@ func (x *exchange) call() (result mcp.Result, refusal *mcp.Error) {
 			return result, x.refusalFor(err)
 		}
 	}
-	call, err := x.tool.Binding.Prepare(target.Arguments, x.fromClaims(ctx, x.tool, x.tool.Credential(x.key, x.http.Header)))
+	call, err := x.prepare(ctx, target.Arguments)
 	if err != nil {
 		return x.failure(err), nil
 	}
@@ -58,11 +59,18 @@ func (x *exchange) call() (result mcp.Result, refusal *mcp.Error) {
 		}
 		out.shape.Trimmer = trimmer(out.ticket)
 	}
-	if x.tool.DetachAfter > 0 && !x.shown.IsZero() {
+	if x.tool.DetachAfter > 0 && !x.shown.IsZero() && !x.mustFinish {
 		return x.sendDetachably(ctx, call, out)
 	}
 	return x.send(ctx, call, out)
 }
+
+func (x *exchange) prepare(ctx context.Context, arguments []byte) (*openapi.Call, error) {
+	return x.tool.Binding.Prepare(arguments, x.fromClaims(ctx, x.tool, x.credential()))
+}
+
+// credential returns what the caller shows the API for x.tool.
+func (x *exchange) credential() auth.Credential { return x.tool.Credential(x.key, x.http.Header) }
 
 // outgoing is what an admitted call takes along.
 type outgoing struct {
@@ -74,13 +82,18 @@ type outgoing struct {
 func (x *exchange) send(ctx context.Context, call *openapi.Call, out outgoing) (result mcp.Result, refusal *mcp.Error) {
 	request := call.Request(ctx)
 	x.tool.Forward(x.http.Header, request.Header)
-	x.request.ContinueTrace(request.Header)
 	x.path = request.URL.RawPath
-	reply, err := x.api.Send(request, x.tool.Credential(x.key, x.http.Header), x.tool.Writes)
-	if err != nil {
-		return x.failure(err), nil
+	span := x.startAPISpan(request)
+	reply, err := x.api.Send(request, x.credential(), x.tool.Writes, &x.lease)
+	if err == nil {
+		x.status = reply.Status
 	}
-	switch x.status = reply.Status; {
+	endAPISpan(span, x.status)
+	switch {
+	case errors.Is(err, budget.ErrSpent) && !x.tool.Writes: // A 503 would invite a write's repetition.
+		return result, outOfMemory()
+	case err != nil:
+		return x.failure(err), nil
 	case reply.Status == http.StatusUnauthorized:
 		x.refund(ctx, out.ticket)
 		refusal = x.afterUnauthorized(ctx, x.api.Message(ctx, reply))
@@ -120,7 +133,7 @@ func (x *exchange) watch(ctx context.Context, call *openapi.Call) *mcp.Progress 
 // may drop its connection without meaning to cancel, so its writes run on.
 func (x *exchange) callContext() (context.Context, context.CancelFunc) {
 	ctx := x.http.Context()
-	if x.tool.Writes && !x.request.IsModern() {
+	if x.tool.Writes && !x.request.IsModern() && !x.gate.IsLocal() {
 		ctx = context.WithoutCancel(ctx)
 	}
 	return context.WithTimeout(ctx, x.tool.Timeout)
@@ -178,7 +191,7 @@ func (x *exchange) survivePanic(result *mcp.Result) {
 func (x *exchange) redact(text string) string {
 	credential := auth.Credential{Key: x.key}
 	if x.tool != nil {
-		credential = x.tool.Credential(x.key, x.http.Header)
+		credential = x.credential()
 	}
 	return upstream.Secrets(append(credential.Secrets(), x.shown.Token)).Redact(text)
 }

@@ -20,11 +20,9 @@ func (x *exchange) authenticate() *mcp.Error {
 	if err := x.ready(x.http.Context()); err != nil {
 		return x.refusalFor(err)
 	}
-	var problem string
-	if x.shown, problem = x.gate.Read(x.http.Header); problem != "" {
-		return x.unauthorized(problem)
+	if refusal := x.readCredential(); refusal != nil {
+		return refusal
 	}
-	x.key = x.shown.Key
 	ctx, r := x.http.Context(), &x.request
 	openHandshake := r.IsHandshake() && x.gate.OpensHandshake()
 	var err error
@@ -46,6 +44,15 @@ func (x *exchange) authenticate() *mcp.Error {
 	if !x.policy.MayConnect(ctx, x.caller) {
 		return mcp.Refused(http.StatusForbidden, "Your account may not use this server.")
 	}
+	return nil
+}
+
+func (x *exchange) readCredential() *mcp.Error {
+	var problem string
+	if x.shown, problem = x.gate.Read(x.http.Header); problem != "" {
+		return x.unauthorized(problem)
+	}
+	x.key = x.shown.Key
 	return nil
 }
 

@@ -42,6 +42,7 @@ func (x *exchange) sendDetachably(attached context.Context, call *openapi.Call, 
 	ctx, cancel := context.WithDeadline(wanted, deadline)
 	worker, address := *x, x.address()
 	worker.http, worker.w, worker.address = x.http.WithContext(wanted), nil, func() string { return address }
+	worker.lease = x.lease.Move()
 	ended := make(chan ending, 1)
 	go func() {
 		var e ending
@@ -58,11 +59,10 @@ func (x *exchange) sendDetachably(attached context.Context, call *openapi.Call, 
 		}
 	}()
 
-	const retryPause = time.Second
 	for detach, hungUp := time.NewTimer(x.tool.DetachAfter-time.Since(x.began)), attached.Done(); ; {
 		select {
 		case e := <-ended:
-			x.path, x.status, x.outcome = worker.path, worker.status, worker.outcome
+			x.path, x.status, x.outcome, x.lease = worker.path, worker.status, worker.outcome, worker.lease
 			return e.result, e.refusal
 		case <-hungUp:
 			if hungUp = nil; errors.Is(attached.Err(), context.Canceled) {
@@ -76,7 +76,7 @@ func (x *exchange) sendDetachably(attached context.Context, call *openapi.Call, 
 			}
 			isHandedBack = true
 			x.inFlight.Add(1)
-			x.detached.Go(func() { worker.finishRun(ctx, run, ended) })
+			go worker.finishRun(ctx, run, ended)
 			return x.ends(handedBack, mcp.ObjectResult(running)), nil
 		}
 	}
@@ -85,6 +85,7 @@ func (x *exchange) sendDetachably(attached context.Context, call *openapi.Call, 
 func (x *exchange) finishRun(ctx context.Context, run *runs.Run, ended <-chan ending) {
 	e := <-ended
 	defer x.inFlight.Add(-1)
+	defer x.lease.Release()
 	defer run.Release(ctx)
 	if e.refusal != nil {
 		e.result = x.ends(refusalOutcomes[e.refusal.Status], refusalResult(e.refusal))
@@ -98,7 +99,7 @@ func (x *exchange) finishRun(ctx context.Context, run *runs.Run, ended <-chan en
 	if err := run.Finish(ctx, outcome); err != nil {
 		x.logs.general.Error("a run's result could not be saved", "request_id", x.requestID(), "cause", err.Error())
 	}
-	x.audit()
+	x.record()
 }
 
 func (x *exchange) runningStatus(ctx context.Context, id string, call *openapi.Call) []byte {

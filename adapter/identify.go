@@ -33,7 +33,9 @@ func (s *snapshot) askIdentity(ctx context.Context, inquiry auth.Inquiry, argume
 	defer cancel()
 	request := call.Request(ctx)
 	maps.Copy(request.Header, inquiry.Forwarded)
-	reply, err := s.api.Send(request, tool.Credential(inquiry.Key, inquiry.Forwarded), tool.Writes)
+	lease := s.newLease()
+	defer lease.Release()
+	reply, err := s.api.Send(request, tool.Credential(inquiry.Key, inquiry.Forwarded), tool.Writes, &lease)
 	if failure, ok := errors.AsType[*upstream.Failure](err); ok {
 		return nil, errors.New(failure.Cause)
 	}

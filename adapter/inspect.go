@@ -1,7 +1,6 @@
 package adapter
 
 import (
-	"log/slog"
 	"slices"
 	"strings"
 
@@ -31,7 +30,7 @@ func (t Tool) MarshalJSON() ([]byte, error) {
 
 // Tools returns every tool, those that search mode does not list too.
 func (a *Adapter) Tools() []Tool {
-	c := a.state.catalog
+	c := a.current.Load().catalog
 	tools := make([]Tool, len(c.Tools))
 	for i, t := range c.Tools {
 		tools[i] = Tool{
@@ -65,7 +64,7 @@ type Summary struct {
 
 // Summary describes what is served.
 func (a *Adapter) Summary() Summary {
-	s := a.state
+	s := a.current.Load()
 	summary := Summary{
 		Name:      s.catalog.Name,
 		Endpoint:  s.config.Server.Endpoint(),
@@ -76,7 +75,7 @@ func (a *Adapter) Summary() Summary {
 		NeedsKey:  s.config.Auth != nil,
 		KeyHeader: s.gate.KeyHeader(),
 		Paths:     []string{endpointPath(s.config.Server)},
-		Warnings:  slices.Concat(s.catalog.Warnings, s.warnings, s.deploymentWarnings()),
+		Warnings:  s.allWarnings(),
 	}
 	summary.connection = s.connection()
 	for _, route := range s.connectRoutes() {
@@ -101,6 +100,10 @@ func (a *Adapter) Summary() Summary {
 	return summary
 }
 
+func (s *snapshot) allWarnings() []string {
+	return slices.Concat(s.catalog.Warnings, s.warnings, s.deploymentWarnings())
+}
+
 // deploymentWarnings catches what goes wrong only behind a proxy, or with replicas.
 func (s *snapshot) deploymentWarnings() (warnings []string) {
 	if isLoopback(s.origins.publicHost) {
@@ -119,6 +122,3 @@ func (s *snapshot) deploymentWarnings() (warnings []string) {
 	}
 	return warnings
 }
-
-// Logger returns the logger that the Adapter writes its own faults to.
-func (a *Adapter) Logger() *slog.Logger { return a.state.logs.general }

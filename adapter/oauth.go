@@ -16,23 +16,17 @@ import (
 )
 
 // startOAuth sets up whichever of issuer and sign_in the config has.
-func (s *snapshot) startOAuth(ctx context.Context, options Options) error {
+func (s *snapshot) startOAuth(ctx context.Context) error {
 	switch oauth := s.config.OAuth(); {
 	case oauth == nil:
 		return nil
 	case oauth.Issuer != nil:
-		issuer := auth.NewIssuer(s.config, s.logs.general, options.now)
-		s.checkToken, s.outsideServer = issuer.Check, issuer.Server
-		return s.awaitLater("auth.oauth.issuer.url", issuer.Ready(ctx))
+		s.issuer = auth.NewIssuer(s.config, s.authorities(), s.logs.general, s.options.now)
+		s.outsideServer = s.issuer.Server
+		return s.awaitLater("auth.oauth.issuer.url", s.issuer.Ready(ctx))
 	}
 
-	s.signIn = authserver.New(authserver.Options{
-		Config: s.config, Name: s.catalog.Name, Title: s.title(), Scopes: s.catalog.Scopes, APIOrigins: s.catalog.Origins,
-		Can: s.catalog.Abilities, Identify: s.identifyPerson, Audit: s.logs.auditEvent,
-		Address: func(c echo.Context) string { return auth.Network(c.RealIP()) },
-		Log:     s.logs.general, Now: options.now, Network: options.network,
-	}, s.store)
-	s.checkToken = s.checkOwnToken
+	s.signIn = authserver.New(s.signInOptions(), s.store)
 	if unusable := s.signIn.UnusableRedirects(); unusable != nil {
 		return s.config.Problem("auth.oauth.sign_in.clients", fmt.Sprintf("no code may be sent to %q", unusable),
 			"use https or loopback http, not on your own hosts; list any other scheme in extra_redirects")
@@ -42,6 +36,15 @@ func (s *snapshot) startOAuth(ctx context.Context, options Options) error {
 		return s.awaitLater("auth.oauth.sign_in.provider.issuer", err)
 	}
 	return nil
+}
+
+func (s *snapshot) signInOptions() authserver.Options {
+	return authserver.Options{
+		Config: s.config, Name: s.catalog.Name, Title: s.title(), Scopes: s.catalog.Scopes, APIOrigins: s.apiOrigins,
+		Can: s.catalog.Abilities, Identify: s.identifyPerson, Audit: s.logs.auditEvent,
+		Address: func(c echo.Context) string { return auth.Network(c.RealIP()) },
+		Log:     s.logs.general, Now: s.options.now, Network: s.options.network, Authorities: s.authorities(),
+	}
 }
 
 // awaitLater lets the adapter start while an authorization server is down: it is
@@ -56,11 +59,11 @@ func (s *snapshot) awaitLater(key string, err error) error {
 }
 
 // ready fails while an outside issuer has never answered: no caller could be checked.
-func (s *snapshot) ready(ctx context.Context) error {
-	if s.signIn != nil || s.outsideServer == nil {
+func (l *lasting) ready(ctx context.Context) error {
+	if l.issuer == nil {
 		return nil
 	}
-	_, err := s.outsideServer.Metadata(ctx)
+	_, err := l.issuer.Metadata(ctx)
 	return err
 }
 
@@ -81,7 +84,14 @@ func (s *snapshot) issuerName() string {
 	return s.outsideServer.Name()
 }
 
-func (s *snapshot) checkOwnToken(ctx context.Context, token, _ string) (*auth.Token, error) {
+// checkToken verifies an OAuth token. Its errors are those of an auth.Source.
+func (s *snapshot) checkToken(ctx context.Context, token, address string) (*auth.Token, error) {
+	if s.issuer != nil {
+		return s.issuer.Check(ctx, token, address)
+	}
+	if s.store == nil {
+		return nil, &idp.Invalid{Reason: "a dry run does not open the store, and so takes only the API's own key"}
+	}
 	access, err := s.signIn.Check(ctx, token)
 	if err != nil {
 		return nil, err

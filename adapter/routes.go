@@ -20,26 +20,21 @@ func endpointPath(server config.Server) string {
 	return "/" + strings.Trim(endpoint.Path, "/")
 }
 
-func (a *Adapter) newRouter(server config.Server) *echo.Echo {
-	router := echo.New()
+func (s *snapshot) newRouter() *echo.Echo {
+	router, server := echo.New(), s.config.Server
 	router.IPExtractor = addressExtractor(server)
 
 	// Both spellings are served, as a redirect would lose the credential.
 	path := endpointPath(server)
 	for _, spelling := range []string{path, strings.TrimSuffix(path, "/") + "/"} {
-		router.Any(spelling, a.serveEndpoint)
-		router.RouteNotFound(spelling, a.serveEndpoint) // methods that Echo does not know
+		router.Any(spelling, s.serveEndpoint)
+		router.RouteNotFound(spelling, s.serveEndpoint) // methods that Echo does not know
 	}
 	probe := []string{http.MethodGet, http.MethodHead}
-	router.Match(probe, "/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
-	router.Match(probe, "/readyz", func(c echo.Context) error {
-		if a.state.ready(c.Request().Context()) != nil {
-			return c.String(http.StatusServiceUnavailable, "the issuer has not answered yet\n")
-		}
-		return c.String(http.StatusOK, "ok\n")
-	})
-	for _, route := range append(a.state.oauthRoutes(), a.state.connectRoutes()...) {
-		handler := a.state.guarded(route)
+	router.Match(probe, healthPath, echo.WrapHandler(http.HandlerFunc(serveHealth)))
+	router.Match(probe, readyPath, echo.WrapHandler(http.HandlerFunc(s.serveReadiness)))
+	for _, route := range append(s.oauthRoutes(), s.connectRoutes()...) {
+		handler := s.guarded(route)
 		router.Add(route.Method, route.Path, handler)
 		if server.CORS && !route.IsPage {
 			router.OPTIONS(route.Path, handler)
@@ -47,10 +42,10 @@ func (a *Adapter) newRouter(server config.Server) *echo.Echo {
 	}
 	router.HTTPErrorHandler = func(err error, c echo.Context) {
 		if errors.Is(err, echo.ErrMethodNotAllowed) {
-			a.state.wire.WriteError(c.Response(), &mcp.Request{}, mcp.Refused(http.StatusMethodNotAllowed, "This path takes another method."))
+			s.wire.WriteError(c.Response(), &mcp.Request{}, mcp.Refused(http.StatusMethodNotAllowed, "This path takes another method."))
 			return
 		}
-		a.state.wire.WriteError(c.Response(), &mcp.Request{}, mcp.Refused(http.StatusNotFound, "Nothing is served here; the MCP endpoint is POST "+path+"."))
+		s.wire.WriteError(c.Response(), &mcp.Request{}, mcp.Refused(http.StatusNotFound, "Nothing is served here; the MCP endpoint is POST "+path+"."))
 	}
 	return router
 }

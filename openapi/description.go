@@ -5,6 +5,8 @@ package openapi
 
 import (
 	"context"
+	"crypto/sha256"
+	"crypto/tls"
 	"maps"
 	"net/http"
 	"net/url"
@@ -21,6 +23,7 @@ import (
 type Source struct {
 	Location string      // a path, or an http or https URL
 	Header   http.Header // sent only to the URL's origin
+	TLS      *tls.Config // for the URL; nil for the system's defaults
 	Overlays []string    // paths of OpenAPI Overlay files, applied in order
 }
 
@@ -63,11 +66,14 @@ type Credential struct {
 // ErrTooLarge is the error of Load or Bind once the description's files together are past the limit.
 var ErrTooLarge = document.ErrTooLarge
 
+// ErrUnreachable is wrapped by the error of Load or Bind if the server of a file gave no answer, or a 5xx or 429.
+var ErrUnreachable = document.ErrUnreachable
+
 // Load reads a description. It fails only if the whole is unusable; lesser faults
 // surface in Bind and Warnings. ctx must last until the operations are bound,
 // as referenced files are read on first use.
 func Load(ctx context.Context, source Source) (*Description, error) {
-	doc, err := document.Load(ctx, source.Location, source.Header, source.Overlays)
+	doc, err := document.Load(ctx, document.Source(source))
 	if err != nil {
 		return nil, err
 	}
@@ -112,6 +118,9 @@ func (d *Description) Server() (address, path string) {
 	}
 	return "", ""
 }
+
+// Digest changes whenever a file does that was read, in loading or in a Bind so far.
+func (d *Description) Digest() [sha256.Size]byte { return d.document.Digest() }
 
 // Warnings lists the faults that were worked around, in loading and in each Bind so far.
 func (d *Description) Warnings() []string { return d.document.Warnings }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"restmcp/adapter"
+	"restmcp/cmd/internal/service"
 )
 
 func newCheckCommand() *cobra.Command {
@@ -19,11 +21,15 @@ func newCheckCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		_, badCertificate := service.Certificate(c)
 		a, err := adapter.New(cmd.Context(), c, adapter.Options{DryRun: true})
 		if err != nil {
-			return err
+			return errors.Join(badCertificate, err)
 		}
 		defer a.Close()
+		if badCertificate != nil {
+			return badCertificate
+		}
 		s := a.Summary()
 		printWarnings(cmd.ErrOrStderr(), s.Warnings)
 		printSummary(cmd.OutOrStdout(), s)

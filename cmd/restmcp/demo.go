@@ -4,7 +4,8 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"log/slog"
+	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"time"
@@ -13,6 +14,7 @@ import (
 
 	"restmcp/adapter"
 	"restmcp/cmd/internal/demo"
+	"restmcp/cmd/internal/service"
 	"restmcp/config"
 )
 
@@ -22,14 +24,11 @@ func newDemoCommand() *cobra.Command {
 	cmd.Flags().StringVar(&c.Server.Listen, "listen", c.Server.Listen, "the `ADDRESS` to listen on")
 	withOAuth := cmd.Flags().Bool("oauth", false, "add the OAuth sign-in, and an app to try it with")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		listener, err := listen(cmd.Context(), "127.0.0.1:0")
+		listener, err := listenOnLoopback(cmd.Context())
 		if err != nil {
 			return err
 		}
-		// The shop outlives the adapter's last calls.
-		shopCtx, closeShop := context.WithCancel(context.WithoutCancel(cmd.Context()))
-		defer closeShop()
-		go func() { _ = run(shopCtx, listener, demo.NewShop(), slog.Default()) }() // If it fails, so does the adapter's start.
+		defer serveAside(listener, demo.NewShop()).Close()
 
 		c.API.OpenAPI = "http://" + listener.Addr().String() + demo.DescriptionPath
 		c.Auth = &config.Auth{
@@ -39,7 +38,7 @@ func newDemoCommand() *cobra.Command {
 		if *withOAuth {
 			return serveDemoWithSignIn(cmd.Context(), c, cmd.OutOrStdout())
 		}
-		return serve(cmd.Context(), c, func(s adapter.Summary) { printDemo(cmd.OutOrStdout(), s, c.API.OpenAPI) })
+		return serveConfig(cmd.Context(), c, func(s adapter.Summary) { printDemo(cmd.OutOrStdout(), s, c.API.OpenAPI) })
 	}
 	return cmd
 }
@@ -51,7 +50,7 @@ func serveDemoWithSignIn(ctx context.Context, c *config.Config, out io.Writer) e
 		return err
 	}
 	defer func() { _ = os.RemoveAll(folder) }()
-	listener, err := listen(ctx, "127.0.0.1:0")
+	listener, err := listenOnLoopback(ctx)
 	if err != nil {
 		return err
 	}
@@ -61,12 +60,27 @@ func serveDemoWithSignIn(ctx context.Context, c *config.Config, out io.Writer) e
 	c.Auth.APIKey, c.Auth.OAuth = &config.APIKey{}, config.DefaultOAuth()
 	c.Auth.OAuth.SignIn = config.DefaultSignIn()
 	c.Auth.OAuth.SignIn.Clients = []config.Client{{ID: demo.AssistantID, Name: "Demo Assistant", RedirectURIs: []string{demo.AssistantRedirect}}}
-	return serve(ctx, c, func(s adapter.Summary) {
+	return serveConfig(ctx, c, func(s adapter.Summary) {
 		address := listener.Addr().String()
-		go func() { _ = run(ctx, listener, demo.NewAssistant(address, s.Endpoint, s.Issuer), slog.Default()) }()
+		serveAside(listener, demo.NewAssistant(address, s.Endpoint, s.Issuer))
 		printDemo(out, s, c.API.OpenAPI)
 		fmt.Fprintf(out, "To see the sign-in, open this in a browser: http://%s/\n\n", address)
 	})
+}
+
+func serveConfig(ctx context.Context, c *config.Config, ready func(adapter.Summary)) error {
+	return service.Run(ctx, func() (*config.Config, error) { return new(*c), nil }, ready)
+}
+
+func listenOnLoopback(ctx context.Context) (net.Listener, error) {
+	return new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+}
+
+// serveAside serves a part of the demo until it, or its listener, is closed.
+func serveAside(listener net.Listener, handler http.Handler) io.Closer {
+	server := &http.Server{Handler: handler, ReadTimeout: time.Minute}
+	go func() { _ = server.Serve(listener) }()
+	return server
 }
 
 func printDemo(out io.Writer, s adapter.Summary, description string) {

@@ -36,6 +36,7 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\n  hint: see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(newInitCommand(), newServeCommand(), newDemoCommand(), newToolsCommand(), newCheckCommand(), newDoctorCommand(), newConnectCommand(), newGrantsCommand(), newVersionCommand())
+	root.AddCommand(newInitCommand(), newServeCommand(), newDemoCommand(), newStdioCommand(), newToolsCommand(), newCheckCommand(),
+		newCallCommand(), newDoctorCommand(), newConnectCommand(), newGrantsCommand(), newVersionCommand())
 	return root
 }

@@ -50,6 +50,10 @@ func (g *Gate) Unauthorized(header http.Header, shown Shown, scopes []string, pr
 	}
 	var how string
 	switch keys := fmt.Sprintf("your own API key in the header %q.", g.KeyHeader()); {
+	case g.isLocal && g.keyHeader == "":
+		how = "Set RESTMCP_TOKEN to an access token from the issuer."
+	case g.isLocal:
+		how = "Set RESTMCP_TOKEN to your own API key."
 	case g.config.OAuth() == nil:
 		how = "Send " + keys
 	case g.keyHeader == "":

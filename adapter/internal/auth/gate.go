@@ -23,6 +23,7 @@ type Gate struct {
 	keyHeader   string // "" if keys are not accepted
 	keyPrefix   string
 	tokenPrefix string // of the built-in server's tokens
+	isLocal     bool
 }
 
 // NewGate returns the Gate of the server with this name. No key starts with tokenPrefix.
@@ -43,6 +44,31 @@ func NewGate(c *config.Config, name, tokenPrefix string) *Gate {
 	}
 	return g
 }
+
+// Local returns the Gate of the user who started the process, and their credential as the
+// header that it reads. They hold the API's own key, so the built-in sign-in does not stand in their way.
+func (g *Gate) Local(credential string) (*Gate, http.Header) {
+	local := *g
+	local.isLocal = true
+	if g.config.SignIn() != nil {
+		local.keyHeader = cmp.Or(g.keyHeader, authorization)
+	}
+	credential = strings.TrimSpace(credential)
+	name := local.keyHeader
+	if bare, _ := cutScheme(credential, "Bearer"); name == "" || g.config.OAuth() != nil && g.isToken(bare) {
+		name = authorization
+	}
+	switch {
+	case credential == "":
+		return &local, http.Header{}
+	case name == authorization && !strings.Contains(credential, " "):
+		credential = "Bearer " + credential
+	}
+	return &local, http.Header{name: {credential}}
+}
+
+// IsLocal reports whether the Gate came from Local.
+func (g *Gate) IsLocal() bool { return g.isLocal }
 
 // KeyHeader returns the header line that callers send, with KEY in it, or "" if keys are not accepted.
 func (g *Gate) KeyHeader() string {

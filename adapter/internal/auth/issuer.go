@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -32,9 +33,9 @@ type Issuer struct {
 }
 
 // NewIssuer returns the Issuer of auth.oauth.issuer, which must be set.
-func NewIssuer(c *config.Config, log *slog.Logger, now func() time.Time) *Issuer {
+func NewIssuer(c *config.Config, authorities *x509.CertPool, log *slog.Logger, now func() time.Time) *Issuer {
 	settings, endpoint := c.OAuth().Issuer, strings.TrimSuffix(c.Server.Endpoint(), "/")
-	server := idp.New(idp.Options{Issuer: settings.URL, ClientID: settings.ClientID, ClientSecret: settings.ClientSecret, Now: now})
+	server := idp.New(idp.Options{Issuer: settings.URL, ClientID: settings.ClientID, ClientSecret: settings.ClientSecret, Authorities: authorities, Now: now})
 	wasActive, _ := lru.New[digest, struct{}](maxIdentities) // It fails only for no size.
 	return &Issuer{
 		failures: newFailureLimit(), wasActive: wasActive,
@@ -59,7 +60,7 @@ func (i *Issuer) Ready(ctx context.Context) error {
 	}
 }
 
-// Check is a TokenCheck. It runs on every request; only keys and exchanged tokens are cached.
+// Check verifies a token, with the errors of a Source. It runs on every request; only keys and exchanged tokens are cached.
 func (i *Issuer) Check(ctx context.Context, token, address string) (*Token, error) {
 	claims, err := i.claimsOf(ctx, token, address)
 	isOurs := func(audience string) bool { return slices.Contains(i.audiences, audience) }

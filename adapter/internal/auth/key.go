@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"unicode"
 
 	"restmcp/config"
 	"restmcp/openapi"
@@ -150,6 +151,19 @@ func (c Credential) text() string {
 	default:
 		return "Bearer " + k.value
 	}
+}
+
+// Masked returns a Credential that takes the same place and scheme in a request, and holds no secret.
+func (c Credential) Masked() Credential {
+	const mask, longestScheme = "REDACTED", 12
+	masked := Key{value: mask}
+	scheme, _, hasScheme := strings.Cut(c.Key.authorization, " ")
+	if c.Placement.Basic {
+		masked.value = "Basic " + mask
+	} else if hasScheme && len(scheme) <= longestScheme && strings.IndexFunc(scheme, func(r rune) bool { return !unicode.IsLetter(r) }) < 0 {
+		masked.authorization = scheme + " " + mask
+	}
+	return Credential{Key: masked, Placement: c.Placement}
 }
 
 // cookieEscapes covers only what would end a cookie: a key is opaque, and may be encoded already.

@@ -38,7 +38,4 @@ type Source interface {
 	Doubt(ctx context.Context, doubted bool)
 }
 
-// A TokenCheck verifies a token. Its errors are those of a Source.
-type TokenCheck func(ctx context.Context, token, address string) (*Token, error)
-
 type digest = [sha256.Size]byte

@@ -6,6 +6,7 @@ package authserver
 import (
 	"context"
 	"crypto/rand"
+	"crypto/x509"
 	"encoding/base64"
 	"errors"
 	"log/slog"
@@ -48,6 +49,8 @@ type Options struct {
 	Log     *slog.Logger
 	Now     func() time.Time
 	Network Network
+	// Authorities are those trusted for the provider, or nil for the system's.
+	Authorities *x509.CertPool
 }
 
 // A Proof is what a person brings to sign in.
@@ -72,6 +75,11 @@ type Event struct{ Outcome, Subject, Client, Address string }
 // A Server is safe for concurrent use. Any number may share a store.
 type Server struct {
 	Options
+	*lasting
+}
+
+// lasting is what a Server shares with those that follow it at a reload.
+type lasting struct {
 	settings *config.SignIn
 	resource *url.URL // the MCP endpoint
 	origin   string
@@ -121,18 +129,21 @@ func newTables(s *store.Store) tables {
 
 // New returns a Server. With a nil store it can describe itself, but not serve.
 func New(options Options, records *store.Store) *Server {
-	s := &Server{Options: options, settings: options.Config.SignIn(), tables: newTables(records)}
+	s := &Server{Options: options, lasting: &lasting{settings: options.Config.SignIn(), tables: newTables(records)}}
 	s.resource, _ = url.Parse(options.Config.Server.Endpoint()) // The config is checked.
 	s.origin, s.prefix = originOf(s.resource), strings.TrimSuffix(s.settings.Path, "/")
 	s.documents = newDocuments(options.Network, options.Now)
 	if p := s.settings.Provider; s.settings.With == "provider" {
 		s.provider = idp.New(idp.Options{
 			Issuer: p.Issuer, AuthURL: p.AuthURL, TokenURL: p.TokenURL,
-			ClientID: p.ClientID, ClientSecret: p.ClientSecret, AuthStyle: p.AuthStyle, Now: options.Now,
+			ClientID: p.ClientID, ClientSecret: p.ClientSecret, AuthStyle: p.AuthStyle, Authorities: options.Authorities, Now: options.Now,
 		})
 	}
 	return s
 }
+
+// With returns the same Server under other options, whose auth.oauth and endpoint are unchanged.
+func (s *Server) With(options Options) *Server { return &Server{Options: options, lasting: s.lasting} }
 
 // Drain waits a while for renewals under way, whose tokens would be lost with the process.
 func (s *Server) Drain() {

@@ -14,10 +14,18 @@ import (
 // searchAbove is the number of tools at which Cursor starts to warn.
 const searchAbove = 80
 
+// Options are what Build is told beside the config.
+type Options struct {
+	UserAgent string
+	// IsRefresh says that the config has fitted an earlier description. A selector
+	// that matches nothing is then only a warning.
+	IsRefresh bool
+}
+
 type builder struct {
+	Options
 	config      *config.Config
 	description *openapi.Description
-	userAgent   string
 	candidates  []*candidate
 	errors      []error
 	warnings    []string
@@ -31,6 +39,15 @@ func (b *builder) fail(err error) {
 
 func (b *builder) warn(err error) { b.warnings = append(b.warnings, err.Error()) }
 
+// unmatched is told of a selector that matches nothing.
+func (b *builder) unmatched(err error) {
+	if b.IsRefresh {
+		b.warn(err)
+	} else {
+		b.fail(err)
+	}
+}
+
 func (b *builder) sendAs() config.SendAs {
 	if auth := b.config.Auth; auth != nil && auth.APIKey != nil {
 		return auth.APIKey.SendAs
@@ -40,12 +57,12 @@ func (b *builder) sendAs() config.SendAs {
 
 // Build makes the tools of a description. The error lists every mistake in the
 // config; a fault in the description costs at most its operation, and a warning.
-func Build(description *openapi.Description, c *config.Config, userAgent string) (*Catalog, error) {
+func Build(description *openapi.Description, c *config.Config, options Options) (*Catalog, error) {
 	if len(description.Operations) == 0 {
 		return nil, errors.Join(append(errorsOf(description.Warnings()), errors.New(
 			"the description has no operations under paths, so there is nothing to serve (webhooks are requests that the API sends, and cannot be tools)"))...)
 	}
-	b := &builder{config: c, description: description, userAgent: userAgent}
+	b := &builder{Options: options, config: c, description: description}
 	for i, name := range defaultNames(description.Operations) {
 		b.candidates = append(b.candidates, &candidate{operation: description.Operations[i], defaultName: name})
 	}
@@ -94,7 +111,7 @@ func errorsOf(messages []string) []error {
 
 func (b *builder) choose() []*candidate {
 	tools := b.config.Tools
-	included := b.selected("tools.include", tools.Include, (*candidate).writes, b.fail)
+	included := b.selected("tools.include", tools.Include, (*candidate).writes, b.unmatched)
 	excluded := b.selected("tools.exclude", tools.Exclude, (*candidate).writes, b.warn)
 	return slices.DeleteFunc(slices.Clone(b.candidates), func(c *candidate) bool {
 		return len(tools.Include) > 0 && !included[c] || excluded[c] || tools.ReadOnly && c.writes()
@@ -122,7 +139,7 @@ func (b *builder) failOrLeaveOut(c *candidate, err error) {
 	switch {
 	case errors.Is(err, openapi.ErrNoServer):
 		b.fail(b.config.Problem("api.base_url", err.Error(), "give the API's address with --base-url, or as api.base_url"))
-	case errors.Is(err, openapi.ErrTooLarge):
+	case errors.Is(err, openapi.ErrTooLarge), errors.Is(err, openapi.ErrUnreachable):
 		b.fail(err)
 	default:
 		b.warn(fmt.Errorf("%s is left out: %w", c.operation, err))

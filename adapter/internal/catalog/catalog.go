@@ -4,6 +4,7 @@ package catalog
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"restmcp/adapter/internal/mcp"
@@ -37,6 +38,11 @@ func (c *Catalog) IsSearch() bool { return c.search != nil }
 
 // Named returns the tool of this name, or nil.
 func (c *Catalog) Named(name string) *Tool { return c.byName[name] }
+
+// Offers reports whether a tools/call may name this: a tool, the status tool or one of search mode.
+func (c *Catalog) Offers(name string) bool {
+	return c.byName[name] != nil || c.status != nil && name == c.status.Name || c.search != nil && slices.Contains(searchToolNames, name)
+}
 
 // Listed returns the tools of tools/list.
 func (c *Catalog) Listed() []Definition {

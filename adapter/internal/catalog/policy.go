@@ -12,7 +12,7 @@ import (
 // applyPolicy tells each tool which parts of the policy name it, and binds the held operations.
 func (b *builder) applyPolicy(catalog *Catalog, served []*candidate) {
 	mark := func(key string, selectors []config.Selector, allIfNone bool, i int, list func(*policy.Tool) *[]int) {
-		chosen := b.selected(key+".tools", selectors, (*candidate).writes, b.fail)
+		chosen := b.selected(key+".tools", selectors, (*candidate).writes, b.unmatched)
 		for _, c := range served {
 			if places := list(&c.tool.Policy); chosen[c] || allIfNone && len(selectors) == 0 {
 				*places = append(*places, i)

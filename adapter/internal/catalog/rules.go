@@ -47,7 +47,7 @@ func (b *builder) keyOf(c *candidate, sets func(config.Rule) bool) string {
 
 func (b *builder) applyRules() {
 	for i, rule := range b.config.Tools.Rules {
-		for c := range b.selected(ruleKey(i)+".match", rule.Match, (*candidate).methodWrites, b.fail) {
+		for c := range b.selected(ruleKey(i)+".match", rule.Match, (*candidate).methodWrites, b.unmatched) {
 			c.rule, c.matchedBy = mergeRules(c.rule, rule), append(c.matchedBy, i)
 		}
 	}

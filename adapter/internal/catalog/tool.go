@@ -117,7 +117,7 @@ func (b *builder) newTool(c *candidate, rule config.Rule) (*Tool, error) {
 	}
 	options := openapi.Options{
 		BaseURL:        cmp.Or(rule.BaseURL, api.BaseURL),
-		Header:         http.Header{"User-Agent": {b.userAgent}},
+		Header:         http.Header{"User-Agent": {b.UserAgent}},
 		Withheld:       []openapi.Credential{t.Placement.Credential},
 		SkipValidation: !valueOr(rule.Validate, true),
 		Rules:          argumentRules(rule.Arguments),

@@ -7,8 +7,11 @@ package idp
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -22,6 +25,7 @@ import (
 const (
 	// Timeout bounds one request to the server.
 	Timeout     = 10 * time.Second
+	dialTimeout = 4 * time.Second
 	maxDocument = 1 << 20
 )
 
@@ -49,7 +53,8 @@ type Options struct {
 	Issuer                 string // "" if the two endpoints are given
 	AuthURL, TokenURL      string // over those discovered
 	ClientID, ClientSecret string
-	AuthStyle              string // "basic", "post", or "" to go by the metadata
+	AuthStyle              string         // "basic", "post", or "" to go by the metadata
+	Authorities            *x509.CertPool // nil for the system's
 	Now                    func() time.Time
 }
 
@@ -68,8 +73,12 @@ type Server struct {
 func New(options Options) *Server {
 	const idleConnections = 64
 	s := &Server{Options: options, client: &http.Client{
-		Timeout:   Timeout,
-		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: idleConnections, IdleConnTimeout: time.Minute},
+		Timeout: Timeout,
+		Transport: &http.Transport{
+			Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: dialTimeout}).DialContext,
+			TLSClientConfig: &tls.Config{RootCAs: options.Authorities}, ForceAttemptHTTP2: true,
+			MaxIdleConnsPerHost: idleConnections, IdleConnTimeout: time.Minute,
+		},
 		// A redirect would carry our secret or a token along.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
@@ -86,6 +95,9 @@ func (s *Server) Name() string {
 	}
 	return s.Issuer
 }
+
+// HasAnswered reports whether the server's endpoints are known.
+func (s *Server) HasAnswered() bool { return s.metadata.Load() != nil }
 
 // Close closes the idle connections.
 func (s *Server) Close() { s.client.CloseIdleConnections() }

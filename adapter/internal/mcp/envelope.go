@@ -20,6 +20,7 @@ type envelope struct {
 	name, uri, arguments, initialVersion   jsontext.Value
 	meta, version, capabilities, client    jsontext.Value
 	traceParent, traceState, progressToken jsontext.Value
+	requestID                              jsontext.Value
 }
 
 // Keys of params._meta.
@@ -63,6 +64,8 @@ func (e *envelope) slot(in level, name []byte) *jsontext.Value {
 			return &e.arguments
 		case "protocolVersion":
 			return &e.initialVersion
+		case "requestId":
+			return &e.requestID
 		case "_meta":
 			return &e.meta
 		}

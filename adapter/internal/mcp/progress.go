@@ -26,7 +26,8 @@ type Progress struct {
 // Watch starts the ticks of a call, if the client takes a stream. words start
 // each message. Nothing else may write to w until Stop.
 func (s *Server) Watch(w http.ResponseWriter, header http.Header, r *Request, words string) *Progress {
-	if s.ProgressEvery == 0 || !strings.Contains(strings.ToLower(headerValue(header, "Accept")), "text/event-stream") {
+	takesEvents := r.onLine && r.progressToken != nil || strings.Contains(strings.ToLower(headerValue(header, "Accept")), "text/event-stream")
+	if s.ProgressEvery == 0 || !takesEvents {
 		return nil
 	}
 	p := &Progress{server: s, w: w, request: r, words: words}
@@ -43,7 +44,7 @@ func (p *Progress) Stop() {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.stopped, p.request.streaming = true, p.elapsed > 0
+	p.stopped, p.request.streaming = true, p.elapsed > 0 && !p.request.onLine
 	p.timer.Stop()
 }
 
@@ -60,14 +61,24 @@ func (p *Progress) tick() {
 		p.w.Header().Set("X-Accel-Buffering", "no")
 	}
 	p.elapsed += p.server.ProgressEvery
-	event := []byte(": still working\n\n")
-	if r.progressToken != nil {
-		event = fmt.Appendf(nil, `%s{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":%s,"progress":%s,"message":%s}}`+"\n\n",
-			eventStart, r.progressToken, strconv.FormatFloat(p.elapsed.Seconds(), 'f', -1, 64), Encode(fmt.Sprintf("%s, %v so far", p.words, p.elapsed)))
-	}
-	if _, err := p.w.Write(event); err == nil && http.NewResponseController(p.w).Flush() == nil {
+	limitWriteTime(p.w)
+	if _, err := p.w.Write(p.event()); err == nil && http.NewResponseController(p.w).Flush() == nil {
+		_ = http.NewResponseController(p.w).SetWriteDeadline(time.Time{}) // The next tick may be further off.
 		p.timer.Reset(p.server.ProgressEvery)
 	}
+}
+
+func (p *Progress) event() []byte {
+	r := p.request
+	if r.progressToken == nil {
+		return []byte(": still working\n\n")
+	}
+	message := fmt.Appendf(nil, `{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":%s,"progress":%s,"message":%s}}`+"\n",
+		r.progressToken, strconv.FormatFloat(p.elapsed.Seconds(), 'f', -1, 64), Encode(fmt.Sprintf("%s, %v so far", p.words, p.elapsed)))
+	if r.onLine {
+		return message
+	}
+	return fmt.Appendf(nil, "%s%s\n", eventStart, message)
 }
 
 const eventStart = "event: message\ndata: "

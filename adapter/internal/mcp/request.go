@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"net/http"
@@ -31,6 +32,8 @@ type Request struct {
 	id, client              []byte
 	traceParent, traceState []byte
 	progressToken           []byte
+	cancelled               []byte // the id in a notifications/cancelled
+	onLine                  bool   // it came by stdio, and has no headers
 	streaming               bool
 }
 
@@ -82,10 +85,15 @@ func (r *Request) ContinueTrace(header http.Header) {
 // Read parses and checks one POST. Even with an error, the Request holds what is
 // needed to answer it.
 func (s *Server) Read(header http.Header, body []byte) (Request, *Error) {
+	return s.read(header, body, false)
+}
+
+func (s *Server) read(header http.Header, body []byte, onLine bool) (Request, *Error) {
 	e, err := parseEnvelope(body)
 	r := Request{
 		Method: string(unquote(e.method)), Tool: string(unquote(e.name)), Arguments: e.arguments,
 		id: e.id, client: e.client, traceParent: unquote(e.traceParent), traceState: unquote(e.traceState),
+		cancelled: e.requestID, onLine: onLine,
 	}
 	if kind := e.progressToken.Kind(); kind == '"' || kind == '0' {
 		r.progressToken = e.progressToken
@@ -115,7 +123,7 @@ func (s *Server) negotiate(r *Request, e *envelope, header http.Header) *Error {
 		r.Version = marked
 	case marked != "":
 		return s.unsupported(marked)
-	case s.Strict && !slices.Contains(s.legacy, headerlessVersion) && !r.IsNotification():
+	case s.Strict && !slices.Contains(s.legacy, headerlessVersion) && !r.IsNotification() && !r.onLine:
 		return badRequest(codeHeaderMismatch, "The MCP-Protocol-Version header is missing; send one of %s.", strings.Join(s.Versions, ", "))
 	case s.UnmarkedModern || len(s.legacy) == 0:
 		r.Version = modernVersion
@@ -143,10 +151,9 @@ func (s *Server) checkModern(r *Request, e *envelope, header http.Header) *Error
 		case capabilities != '{' && (s.Strict || e.capabilities != nil):
 			return badRequest(codeInvalidParams, "params._meta must hold %q, an object such as {}.", metaCapabilities)
 		}
-		if err := checkMirror(header, VersionHeader, asked, true); err != nil {
-			return err
-		}
-		if err := checkMirrors(r, e, header, true); err != nil {
+	}
+	if !r.IsNotification() && !r.onLine {
+		if err := cmp.Or(checkMirror(header, VersionHeader, asked, true), checkMirrors(r, e, header, true)); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"bytes"
 	"encoding/base64"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -43,6 +44,20 @@ func ObjectResult(object []byte) Result {
 // ErrorResult returns a failure that a model can act on.
 func ErrorResult(text string) Result {
 	return Result{Content: []Block{{Kind: Text, Data: []byte(text)}}, IsError: true}
+}
+
+// Text returns the content for a person: each block on its own lines, and one that is not text as its JSON.
+func (r *Result) Text() string {
+	var text []byte
+	for _, block := range r.Content {
+		if block.Kind == Text {
+			text = append(text, bytes.TrimSuffix(block.Data, []byte("\n"))...)
+		} else {
+			text = block.appendJSON(text)
+		}
+		text = append(text, '\n')
+	}
+	return string(text)
 }
 
 func (r *Result) appendMembers(dst []byte) []byte {

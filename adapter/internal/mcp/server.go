@@ -1,4 +1,4 @@
-// Package mcp is the wire of the Model Context Protocol over HTTP, for a
+// Package mcp is the wire of the Model Context Protocol over HTTP and stdio, for a
 // stateless server that has only tools: both eras, mirrored headers, results,
 // errors and progress. It knows no OpenAPI.
 package mcp

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strconv"
 	"sync"
+	"time"
 )
 
 // maxPooledBuffer keeps one large answer from holding its memory for good.
@@ -21,6 +22,14 @@ var (
 func (s *Server) setHeaders(w http.ResponseWriter, r *Request) {
 	w.Header()["Cache-Control"] = noStore
 	w.Header()[VersionHeader] = []string{cmp.Or(r.Version, s.Versions[0])}
+}
+
+// limitWriteTime keeps a client that does not read from holding a call's memory and slot for good.
+func limitWriteTime(w http.ResponseWriter) {
+	const limit = time.Minute
+	if deadlined, ok := w.(interface{ SetWriteDeadline(time.Time) error }); ok {
+		_ = deadlined.SetWriteDeadline(time.Now().Add(limit))
+	}
 }
 
 // WriteNoContent answers a request that is not JSON-RPC, such as a CORS preflight.
@@ -86,6 +95,7 @@ func (s *Server) write(w http.ResponseWriter, r *Request, status int, appendOutc
 		w.Header()["Content-Length"] = []string{strconv.Itoa(len(message))}
 		w.WriteHeader(status)
 	}
+	limitWriteTime(w)
 	_, _ = w.Write(message) // A client that has gone cannot be told.
 	if cap(message) <= maxPooledBuffer {
 		*buffer = message

@@ -66,7 +66,7 @@ func Write(description *openapi.Description, c config.Config) (text string, todo
 		todo = append(todo, "Set "+strings.Join(d.Variables, " and ")+" in the environment: api.openapi has that in place of the URL's credential.")
 	}
 
-	tools, err := catalog.Build(description, &c, "")
+	tools, err := catalog.Build(description, &c, catalog.Options{})
 	if err != nil {
 		return "", nil, err
 	}

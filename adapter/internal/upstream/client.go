@@ -2,8 +2,8 @@
 package upstream
 
 import (
-	"bytes"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"restmcp/adapter/internal/budget"
 	"restmcp/config"
 )
 
@@ -29,8 +30,8 @@ type Client struct {
 	maxResult int
 }
 
-// NewClient returns a Client that keeps a connection for each call that may be in flight.
-func NewClient(c *config.Config) *Client {
+// NewClient returns a Client that keeps a connection for each call that may be in flight. secure may be nil.
+func NewClient(c *config.Config, secure *tls.Config) *Client {
 	// Go's HTTP/2 sends a request again when its stream is reset, even a write that arrived whole.
 	protocols := &http.Protocols{}
 	protocols.SetHTTP1(true)
@@ -40,6 +41,7 @@ func NewClient(c *config.Config) *Client {
 		transport: &http.Transport{
 			Proxy:                  http.ProxyFromEnvironment,
 			Protocols:              protocols,
+			TLSClientConfig:        secure.Clone(),
 			MaxIdleConnsPerHost:    c.Server.MaxInFlight,
 			IdleConnTimeout:        idleTimeout,
 			TLSHandshakeTimeout:    10 * time.Second,
@@ -64,12 +66,17 @@ type Credential interface {
 type Failure struct {
 	Message string
 	Cause   string
+
+	spent bool
 }
 
 func (f *Failure) Error() string { return f.Message }
 
-// Send sends a request and reads the whole reply. The error is a *Failure.
-func (c *Client) Send(request *http.Request, credential Credential, writes bool) (*Reply, error) {
+// Is matches budget.ErrSpent for a reply that there was no room for.
+func (f *Failure) Is(target error) bool { return f.spent && target == budget.ErrSpent }
+
+// Send sends a request and reads the whole reply under a lease. The error is a *Failure.
+func (c *Client) Send(request *http.Request, credential Credential, writes bool, lease *budget.Lease) (*Reply, error) {
 	credential.Apply(request)
 	if writes {
 		forbidRetry(request)
@@ -87,11 +94,11 @@ func (c *Client) Send(request *http.Request, credential Credential, writes bool)
 	}
 	var body []byte
 	if err == nil {
-		body, err = c.readBody(request, response)
+		body, err = c.readBody(request, response, lease)
 	}
 	secrets := Secrets(credential.Secrets())
 	if err != nil {
-		return nil, &Failure{Message: c.explain(request.Context(), err, writes), Cause: secrets.Redact(err.Error())}
+		return nil, &Failure{Message: c.explain(request.Context(), err, writes), Cause: secrets.Redact(err.Error()), spent: errors.Is(err, budget.ErrSpent)}
 	}
 	return c.newReply(response, body, secrets), nil
 }
@@ -135,37 +142,28 @@ func redirected(request *http.Request, response *http.Response) *http.Request {
 
 func isRedirect(status int) bool { return status/100 == 3 && status != http.StatusNotModified }
 
-var errTooLarge = errors.New("the reply is over api.max_reply")
-
-func (c *Client) readBody(request *http.Request, response *http.Response) ([]byte, error) {
+func (c *Client) readBody(request *http.Request, response *http.Response, lease *budget.Lease) ([]byte, error) {
 	defer response.Body.Close()
-	const allocateUpTo = 1 << 20 // on the word of a header
 	switch length, limit := response.ContentLength, int64(c.api.MaxReply); {
 	case request.Method == http.MethodHead || response.Body == http.NoBody:
 		return nil, nil
 	case response.StatusCode == http.StatusSwitchingProtocols:
 		return nil, errors.New("the API switched to another protocol")
 	case length > limit:
-		return nil, errTooLarge
-	case length > 0 && length <= allocateUpTo:
-		body := make([]byte, length)
-		_, err := io.ReadFull(response.Body, body)
-		return body, err
+		return nil, budget.ErrTooLarge
 	default:
-		var body bytes.Buffer
-		if n, err := body.ReadFrom(io.LimitReader(response.Body, limit+1)); n <= limit {
-			return body.Bytes(), err
-		}
-		return nil, errTooLarge
+		return lease.ReadAll(response.Body, length, limit)
 	}
 }
 
 func (c *Client) explain(ctx context.Context, err error, writes bool) string {
 	problem, advice := "The API could not be reached, or broke off its reply.", "Try again shortly."
 	switch {
-	case errors.Is(err, errTooLarge):
+	case errors.Is(err, budget.ErrTooLarge):
 		problem = fmt.Sprintf("The API's reply is larger than the limit of %s (max_reply).", c.api.MaxReply)
 		advice = "Ask for less, with a filter or a smaller page."
+	case errors.Is(err, budget.ErrSpent):
+		problem = "The server is busy, and had no room for the API's reply."
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		problem = "The call timed out: the API did not answer in time."
 	}

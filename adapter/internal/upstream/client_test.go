@@ -1,11 +1,13 @@
 package upstream
 
 import (
+	"crypto/tls"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"testing"
 
+	"restmcp/adapter/internal/budget"
 	"restmcp/config"
 )
 
@@ -20,13 +22,11 @@ func TestHTTP2IsDeclined(t *testing.T) {
 	api.EnableHTTP2 = true
 	api.StartTLS()
 	defer api.Close()
-	client := NewClient(config.Default())
+	client := NewClient(config.Default(), &tls.Config{RootCAs: api.Client().Transport.(*http.Transport).TLSClientConfig.RootCAs})
 	defer client.Close()
-	client.transport.TLSClientConfig = api.Client().Transport.(*http.Transport).TLSClientConfig.Clone()
-	client.transport.TLSClientConfig.NextProtos = nil
 
 	request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, api.URL, nil)
-	reply, err := client.Send(request, noCredential{}, true)
+	reply, err := client.Send(request, noCredential{}, true, new(new(budget.Budget).Lease(1<<20)))
 	if err != nil || string(reply.body) != "HTTP/1.1" {
 		t.Errorf("got %+v, %v", reply, err)
 	}

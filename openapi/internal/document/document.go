@@ -8,6 +8,8 @@ package document
 
 import (
 	"context"
+	"crypto/sha256"
+	"crypto/tls"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -38,15 +40,22 @@ type Document struct {
 	warned   map[string]bool
 }
 
-// Load reads the description at a path or URL, sending header to the latter,
-// and applies the overlay files in order.
-func Load(ctx context.Context, location string, header http.Header, overlays []string) (*Document, error) {
-	r, err := newReader(location, header)
+// A Source is openapi.Source.
+type Source struct {
+	Location string
+	Header   http.Header
+	TLS      *tls.Config
+	Overlays []string
+}
+
+// Load reads a description, and applies the overlay files in order.
+func Load(ctx context.Context, source Source) (*Document, error) {
+	r, err := newReader(source)
 	if err != nil {
 		return nil, fmt.Errorf("the description's location: %w", err)
 	}
 	d := &Document{
-		Name:     location,
+		Name:     source.Location,
 		reader:   r,
 		read:     func(other *url.URL) ([]byte, error) { return r.readOther(ctx, other) },
 		files:    map[string]*file{},
@@ -62,7 +71,7 @@ func Load(ctx context.Context, location string, header http.Header, overlays []s
 	if err := d.readMain(ctx); err != nil {
 		return nil, fmt.Errorf("description %s: %w", d.Name, err)
 	}
-	if err := d.applyOverlays(overlays); err != nil {
+	if err := d.applyOverlays(source.Overlays); err != nil {
 		return nil, err
 	}
 	d.buildModel()
@@ -86,13 +95,20 @@ func (d *Document) readMain(ctx context.Context) error {
 	return checkVersion(root)
 }
 
-// Err reports whether the files read so far, on demand too, went past the limit.
+// Err reports whether the files read so far, on demand too, went past the limit, or met an outage.
 func (d *Document) Err() error {
-	if d.reader.exhausted() {
+	switch {
+	case d.reader.exhausted():
 		return fmt.Errorf("description %s: %w", d.Name, ErrTooLarge)
+	case d.reader.outage != nil:
+		return fmt.Errorf("description %s: a file that it refers to: %w", d.Name, d.reader.outage)
+	default:
+		return nil
 	}
-	return nil
 }
+
+// Digest covers all files that were read so far.
+func (d *Document) Digest() [sha256.Size]byte { return d.reader.digest }
 
 // Schema returns the schema that ref stands for, as written.
 func (d *Document) Schema(ref *openapi3.SchemaRef) *tree.Value { return d.schemas[ref] }

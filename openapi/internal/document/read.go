@@ -2,9 +2,12 @@ package document
 
 import (
 	"context"
+	"crypto/sha256"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -17,6 +20,7 @@ const (
 	maxBytes     = 128 << 20 // of all files together
 	maxFiles     = 20_000
 	fetchTimeout = time.Minute
+	dialTimeout  = 3500 * time.Millisecond
 	maxRedirects = 5
 )
 
@@ -24,16 +28,23 @@ const (
 var ErrTooLarge = fmt.Errorf("the description is past the limit of %d MiB and %d files in all; split it or remove its examples",
 	maxBytes>>20, maxFiles)
 
+// ErrUnreachable marks a server that gave no answer, or a 5xx or 429.
+var ErrUnreachable = errors.New("its server is down")
+
 // A reader fetches the files of one description: those below its folder, or
 // those on its origin.
 type reader struct {
-	root   *url.URL // an http, https or absolute file URL
-	header http.Header
-	bytes  int64
-	files  int
+	root      *url.URL // an http, https or absolute file URL
+	header    http.Header
+	transport *http.Transport
+	bytes     int64
+	files     int
+	digest    [sha256.Size]byte // of the files, in the order of reading
+	outage    error             // the first
 }
 
-func newReader(location string, header http.Header) (*reader, error) {
+func newReader(source Source) (*reader, error) {
+	location := source.Location
 	if !strings.HasPrefix(location, "http://") && !strings.HasPrefix(location, "https://") {
 		path, err := filepath.Abs(location)
 		return &reader{root: &url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}}, err
@@ -43,7 +54,11 @@ func newReader(location string, header http.Header) (*reader, error) {
 		return nil, errors.Unwrap(err) // The wrapper repeats the URL, which may hold a token.
 	}
 	root.Fragment = ""
-	return &reader{root: root, header: header}, nil
+	return &reader{root: root, header: source.Header, transport: &http.Transport{
+		Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: dialTimeout}).DialContext,
+		TLSClientConfig: source.TLS.Clone(),
+		IdleConnTimeout: time.Second, // Files are read on demand, so no one knows which is the last.
+	}}, nil
 }
 
 func (r *reader) isRemote() bool { return r.root.Scheme != "file" }
@@ -71,7 +86,13 @@ func (r *reader) readOther(ctx context.Context, location *url.URL) ([]byte, erro
 		if !sameOrigin(location, r.root) {
 			return nil, errors.New("it is outside the description's origin; serve it from there or bundle the description")
 		}
+		if r.outage != nil {
+			return nil, r.outage
+		}
 		data, _, err := r.get(ctx, location, false)
+		if errors.Is(err, ErrUnreachable) {
+			r.outage = err
+		}
 		return data, err
 	}
 	folder := filepath.Dir(localPath(r.root))
@@ -92,7 +113,7 @@ func (r *reader) get(ctx context.Context, location *url.URL, mayLeave bool) ([]b
 	for name, values := range r.header {
 		request.Header[name] = values
 	}
-	client := http.Client{Timeout: fetchTimeout, CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
+	client := http.Client{Transport: r.transport, Timeout: fetchTimeout, CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
 		next.Header.Del("Referer")
 		switch {
 		case len(earlier) > maxRedirects:
@@ -109,18 +130,33 @@ func (r *reader) get(ctx context.Context, location *url.URL, mayLeave bool) ([]b
 	}}
 	response, err := client.Do(request)
 	if err != nil {
-		return nil, nil, errors.Unwrap(err)
+		return nil, nil, classify(errors.Unwrap(err))
 	}
 	defer response.Body.Close()
-	switch response.StatusCode {
-	case http.StatusOK:
+	switch status := response.StatusCode; {
+	case status == http.StatusOK:
 		data, err := r.drain(response.Body, nil)
-		return data, response.Request.URL, err
-	case http.StatusUnauthorized, http.StatusForbidden:
+		return data, response.Request.URL, classify(err)
+	case status >= http.StatusInternalServerError, status == http.StatusTooManyRequests:
+		return nil, nil, fmt.Errorf("%w: it answered %s", ErrUnreachable, response.Status)
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return nil, nil, fmt.Errorf("the server answered %s; give it a credential in api.openapi_headers", response.Status)
 	default:
 		return nil, nil, fmt.Errorf("the server answered %s; check the URL", response.Status)
 	}
+}
+
+// classify marks the errors of a fetch that waiting may cure.
+func classify(err error) error {
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return fmt.Errorf("%w; if its authority is a private one, name it in api.tls.ca", err)
+	}
+	network, isNetwork := errors.AsType[*net.OpError](err)
+	const tlsAlert = "remote error" // The server is up, and refuses us.
+	if isNetwork && network.Op != tlsAlert || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return fmt.Errorf("%w: %w", ErrUnreachable, err)
+	}
+	return err
 }
 
 // drain reads and closes a file that was just opened, and counts it against the limits.
@@ -132,6 +168,8 @@ func (r *reader) drain(file io.ReadCloser, err error) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(file, maxBytes-r.bytes+1))
 	r.bytes += int64(len(data))
 	r.files++
+	sum := sha256.Sum256(data)
+	r.digest = sha256.Sum256(append(r.digest[:], sum[:]...))
 	if r.exhausted() {
 		return nil, ErrTooLarge
 	}

@@ -1,0 +1,111 @@
+package adapter
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"sync"
+
+	"restmcp/adapter/internal/mcp"
+)
+
+// ServeStdio serves one local user over the stdio transport. credential is their key or token,
+// or "". At the end of in, it returns once every request is answered. If ctx ends, the
+// calls under way are cancelled, and a read from in may be left waiting.
+func (a *Adapter) ServeStdio(ctx context.Context, in io.Reader, out io.Writer, credential string) error {
+	c := &conversation{adapter: a, credential: credential, out: mcp.NewLines(out)}
+	defer c.calls.Wait()
+	lines := make(chan line)
+	reading, stop := context.WithCancel(ctx)
+	defer stop()
+	go a.readLines(reading, bufio.NewReader(in), lines)
+	for c.out.Err() == nil {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case next := <-lines:
+			c.take(ctx, next)
+			if errors.Is(next.err, io.EOF) {
+				c.calls.Wait()
+				return c.out.Err()
+			} else if next.err != nil {
+				return next.err
+			}
+		}
+	}
+	return c.out.Err()
+}
+
+type line struct {
+	text     []byte
+	tooLarge bool
+	err      error // that ended the input, after this line
+}
+
+func (a *Adapter) readLines(ctx context.Context, in *bufio.Reader, lines chan<- line) {
+	for next := (line{}); next.err == nil; {
+		next = line{err: bufio.ErrBufferFull}
+		for errors.Is(next.err, bufio.ErrBufferFull) {
+			var piece []byte
+			piece, next.err = in.ReadSlice('\n')
+			if next.tooLarge = next.tooLarge || len(next.text)+len(piece) > int(a.current.Load().config.Server.MaxRequest); !next.tooLarge {
+				next.text = append(next.text, piece...)
+			}
+		}
+		select {
+		case lines <- next:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// A conversation is what one client's lines have in common.
+type conversation struct {
+	adapter    *Adapter
+	credential string
+	out        *mcp.Lines
+	version    string // that initialize agreed on
+	calls      sync.WaitGroup
+	cancels    sync.Map // of the calls under way: *context.CancelFunc by id
+}
+
+// take answers a handshake before the next line is read, and all else meanwhile.
+func (c *conversation) take(ctx context.Context, l line) {
+	text := bytes.TrimSpace(bytes.TrimPrefix(l.text, []byte("\ufeff")))
+	if len(text) == 0 && !l.tooLarge {
+		return
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	x := c.adapter.newLocalExchange(ctx, c.out.Answer(ctx.Done()), c.credential)
+	var refusal *mcp.Error
+	if l.tooLarge {
+		refusal = x.tooLarge()
+	} else {
+		x.request, refusal = x.wire.ReadLine(text, c.version)
+	}
+	switch r := &x.request; {
+	case refusal != nil:
+		x.refuse(refusal)
+	case r.IsNotification():
+		if other, ok := c.cancels.Load(r.Cancels()); ok {
+			(*other.(*context.CancelFunc))()
+		}
+	case r.IsHandshake():
+		if x.respond(); r.Settles() {
+			c.version = r.Version
+		}
+	default:
+		c.cancels.Store(r.ID(), &cancel)
+		c.calls.Go(func() {
+			defer cancel()
+			defer c.cancels.CompareAndDelete(r.ID(), &cancel)
+			defer x.lease.Release()
+			x.respond()
+		})
+		return
+	}
+	cancel()
+}

@@ -1,0 +1,82 @@
+package adapter
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"time"
+
+	"restmcp/adapter/internal/catalog"
+	"restmcp/adapter/internal/mcp"
+	"restmcp/config"
+	"restmcp/openapi"
+)
+
+// retryPause and the time limit of a dial are under 5 s together.
+const retryPause = time.Second
+
+// firstSnapshot waits for a description whose server is down, if the options say so.
+func (a *Adapter) firstSnapshot(ctx context.Context, c *config.Config) (*snapshot, error) {
+	for told := ""; ; {
+		s, err := a.newSnapshot(ctx, c, catalog.Options{})
+		if a.options.Waiting == nil || !errors.Is(err, openapi.ErrUnreachable) {
+			return s, err
+		}
+		if told == "" {
+			if err := a.options.Waiting(standIn(c)); err != nil {
+				return nil, err
+			}
+		}
+		if err.Error() != told {
+			told = err.Error()
+			newLogs(c.Log, a.options.Logger).general.Warn("waiting for the description; until then the endpoint answers 503", "cause", told)
+		}
+		if !pause(ctx, retryPause) {
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// standIn is alive but not ready, and asks every other request to come again.
+func standIn(c *config.Config) http.Handler {
+	wire, origins := mcp.NewServer(mcp.Options{Versions: c.Protocol.Versions}), newOriginCheck(c.Server)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case healthPath:
+			writeProbe(w, "")
+			return
+		case readyPath:
+			writeProbe(w, "the description has not been read yet")
+			return
+		}
+		const enoughForAnID, retryAfter = 64 << 10, 5
+		body, _ := io.ReadAll(io.LimitReader(r.Body, enoughForAnID))
+		request, _ := wire.Read(r.Header, body)
+		refusal := origins.check(r)
+		if refusal == nil {
+			refusal = mcp.RetryLater(http.StatusServiceUnavailable, retryAfter, "The server is waiting for its API to come up; try again shortly.")
+		}
+		wire.WriteError(w, &request, refusal)
+	})
+}
+
+// awaitIssuer asks an issuer that was down at start until it has answered.
+func (a *Adapter) awaitIssuer(ctx context.Context) {
+	for a.issuer != nil && a.awaitsIssuer() && pause(ctx, retryPause) {
+		asked := make(chan error, 1)
+		go func() { asked <- a.issuer.Ready(ctx) }() // Others may share the request, so it outlives ctx.
+		select {
+		case <-ctx.Done():
+		case err := <-asked:
+			if err == nil {
+				a.Logger().Info("the issuer is up")
+			} else if !a.awaitsIssuer() {
+				a.Logger().Error("the issuer is up, but does not fit the config", "cause", err.Error())
+			}
+		}
+	}
+}
+
+// awaitsIssuer is true while an outside issuer has never answered: no caller could be checked.
+func (l *lasting) awaitsIssuer() bool { return l.issuer != nil && !l.issuer.HasAnswered() }
