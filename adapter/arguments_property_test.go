@@ -33,7 +33,7 @@ func TestAnyTextArrivesAsItselfOrIsRefused(t *testing.T) {
 		arguments, _ := json.Marshal(map[string]string{"p": text, "q": text, "r": text, "c": text, "f": text})
 		a, sent := r.Call("op", string(arguments)), r.Received()
 		if a.Result.IsError {
-			if harmless := text != "" && !strings.ContainsAny(text, ".\n"); harmless || len(sent) > 0 {
+			if harmless := strings.Trim(text, `/\`) != "" && !strings.ContainsAny(text, ".\n"); harmless || len(sent) > 0 {
 				t.Fatalf("refused, with %d requests: %s", len(sent), a.Text())
 			}
 			return

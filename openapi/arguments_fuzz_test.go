@@ -59,7 +59,7 @@ paths:
 // In value, $ stands for text as a JSON string, so that most mutations of text still make JSON.
 func FuzzArguments(f *testing.F) {
 	for _, value := range []string{`$`, `[$,1e2,null]`, `{$:$}`, `{"a":{$:[$]}}`, `{"filename":$,"content_type":$,"base64":"YQ"}`} {
-		for _, text := range []string{"a", "key", "KEY[0]", "..", "%2e%2E", "a/key", "a&key=1;key=1", "a\r\nX-Key: 1", `a"; name="key`, "@b.example#?"} {
+		for _, text := range []string{"a", "key", "KEY[0]", "..", "/", "%2e%2E", "a/key", "a&key=1;key=1", "a\r\nX-Key: 1", `a"; name="key`, "@b.example#?"} {
 			f.Add(value, text)
 		}
 	}

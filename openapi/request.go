@@ -144,6 +144,8 @@ func (c *check) encodePath(u *url.URL) {
 		switch {
 		case text == "" || value.IsEmpty() || encode.Text(value) == "":
 			c.fail(a.name, "must not be empty, as it is part of the path")
+		case strings.Trim(unescape(text), `/\`) == "": // A server that decodes first finds no segment.
+			c.fail(a.name, "must be more than slashes, as it is part of the path")
 		case hasDotSegment(value.Text()) || hasDotSegment(unescape(text)):
 			c.fail(a.name, `must not have a segment "." or "..", as it is part of the path`)
 		}

@@ -95,8 +95,8 @@ func toUTF8(text []byte, charset string) []byte {
 	if named, err := htmlindex.Get(charset); err == nil {
 		declared = named
 	}
-	text, _, _ = transform.Bytes(unicode.BOMOverride(declared.NewDecoder()), text) // Decoders replace what they cannot read.
-	return text
+	text, _, _ = transform.Bytes(unicode.BOMOverride(declared.NewDecoder()), text)
+	return bytes.ToValidUTF8(text, []byte("\ufffd")) // After a UTF-8 byte order mark, no decoder has looked.
 }
 
 // compact checks and compacts the body in one pass, and reports whether it is JSON.

@@ -20,7 +20,7 @@ var replySeeds = []string{
 	`{"id": 1.0e400, "a": [{"b": "KEY", "c": null}, {"b": -0}], "next": "é\u00e9\n\"\\<\ud83d\ude00"}`,
 	`[[1, 2], {"items": true, "KEY": {}}, "` + strings.Repeat(`\u0001é`, 60) + `"]`,
 	`{"_truncated": "` + strings.Repeat("KEY ", 40) + `", "a.b": [` + strings.Repeat("12345678,", 40) + `1]}`,
-	`{"a": 1, "a": 2}`, `"\ud800"`, "\"\xff\"", "\ufeff{}", "null", `{"a": 1,}`, "1 2", " ", "<p>KEY</p>",
+	`{"a": 1, "a": 2}`, `"\ud800"`, "\"\xff\"", "\ufeff{}", "\ufeff\"\xbf\"", "null", `{"a": 1,}`, "1 2", " ", "<p>KEY</p>",
 }
 
 func resultOf(t *testing.T, status int, mediaType, body string, limit int, secrets Secrets, shape Shape) mcp.Result {
@@ -37,7 +37,7 @@ func resultOf(t *testing.T, status int, mediaType, body string, limit int, secre
 func decoded(t *testing.T, data []byte) (value any) {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
-	if err := decoder.Decode(&value); err != nil || !json.Valid(data) {
+	if err := decoder.Decode(&value); err != nil || !json.Valid(data) || !utf8.Valid(data) {
 		t.Fatalf("not JSON: %s", data)
 	}
 	return value
@@ -62,7 +62,7 @@ func FuzzWholeReply(f *testing.F) {
 			}
 			return
 		}
-		want := decoded(t, text)
+		want := decoded(t, bytes.ToValidUTF8(text, []byte("?")))
 		switch want.(type) {
 		case map[string]any:
 		case []any:
