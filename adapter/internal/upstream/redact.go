@@ -3,7 +3,9 @@ package upstream
 import (
 	"bytes"
 	"encoding/hex"
+	"encoding/json"
 	"html"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,11 +37,22 @@ func (s Secrets) redact(data []byte) []byte {
 		if !mayHold(data, secret) {
 			continue
 		}
-		if data = bytes.ReplaceAll(data, []byte(secret), []byte(redacted)); mayHold(data, secret) {
+		for _, spelling := range usualSpellings(secret) {
+			data = bytes.ReplaceAll(data, []byte(spelling), []byte(redacted))
+		}
+		if mayHold(data, secret) {
 			data = replaceEscaped(data, unescaped([]byte(secret)))
 		}
 	}
 	return data
+}
+
+// usualSpellings are looked for as they are, because unescaping may join an end of
+// the secret with the text beside it: after "100%", a secret's "41" reads as "A".
+func usualSpellings(secret string) []string {
+	quoted, _ := json.Marshal(secret)
+	inJSON := string(quoted[1 : len(quoted)-1])
+	return slices.Compact([]string{secret, url.QueryEscape(secret), url.PathEscape(secret), html.EscapeString(secret), inJSON})
 }
 
 // redactJSON works inside each string and number of compact JSON, so that it stays valid.

@@ -87,6 +87,8 @@ func FuzzShapedReply(f *testing.F) {
 		f.Add(seed, "a.b,items[].KEY", "12345678", uint8(i), uint16(200))
 		f.Add(seed, "none", "0123456789", uint8(i), uint16(60))
 	}
+	f.Add(`"KEY01"`, "", "01234%6F8%", uint8(2), uint16(0))
+	f.Add(`"100%KEY"`, "", "41/bcdefgh", uint8(2), uint16(0))
 	// Long names make long notes.
 	var members []string
 	for i := range 30 {
@@ -114,8 +116,8 @@ func FuzzShapedReply(f *testing.F) {
 	})
 }
 
-// plausibleKey has a run of digits, so that no key is part of a result's own words.
-var plausibleKey = regexp.MustCompile(`^[ -~ü]{0,40}[0-9]{2}[ -~ü]{0,40}$`)
+// plausibleKey has a run of digits and no bracket, so that it is no part of a result's own words.
+var plausibleKey = regexp.MustCompile(`^[ -Z\\^-~ü]{0,40}[0-9]{2}[ -Z\\^-~ü]{0,40}$`)
 
 func checkShaped(t *testing.T, result mcp.Result, limit int, secret string, echoes []string) {
 	shown := result.Content[0].Data
