@@ -42,6 +42,9 @@ type rig struct {
 	URL     string // of the MCP endpoint
 	API     *httptest.Server
 	Config  *config.Config
+	Folder  string // of the config and the description
+
+	load func() (*config.Config, error)
 
 	mu       sync.Mutex
 	received []received
@@ -83,7 +86,7 @@ func tryStart(t testing.TB, s setup) (*rig, error) {
 	writeFiles(t, folder, map[string]string{"config.yaml": strings.ReplaceAll(s.Config, "API_URL", r.API.URL), "openapi": s.Description})
 	server := httptest.NewUnstartedServer(nil)
 	t.Cleanup(server.Close)
-	c, err := config.Load(filepath.Join(folder, "config.yaml"), func(c *config.Config) {
+	override := func(c *config.Config) {
 		c.Server.Listen = server.Listener.Addr().String()
 		if c.API.OpenAPI == "" {
 			c.API.OpenAPI = filepath.Join(folder, "openapi")
@@ -94,7 +97,9 @@ func tryStart(t testing.TB, s setup) (*rig, error) {
 		if r.Config = c; s.Adjust != nil {
 			s.Adjust(c)
 		}
-	})
+	}
+	r.Folder, r.load = folder, func() (*config.Config, error) { return config.Load(filepath.Join(folder, "config.yaml"), override) }
+	c, err := r.load()
 	if err != nil {
 		return nil, err
 	}
@@ -107,6 +112,16 @@ func tryStart(t testing.TB, s setup) (*rig, error) {
 	server.Start()
 	r.URL = server.URL + r.Adapter.Summary().Paths[0]
 	return r, nil
+}
+
+// Reload replaces the config and the description, and reloads.
+func (r *rig) Reload(text, description string) error {
+	writeFiles(r.t, r.Folder, map[string]string{"config.yaml": text, "openapi": description})
+	c, err := r.load()
+	if err != nil {
+		return err
+	}
+	return r.Adapter.Reload(r.t.Context(), c)
 }
 
 func writeFiles(t testing.TB, folder string, files map[string]string) {

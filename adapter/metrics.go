@@ -15,10 +15,10 @@ import (
 // metrics take their labels from the config and the description alone, so that
 // no caller can add a series. A nil *metrics counts nothing.
 type metrics struct {
-	registry          *prometheus.Registry
-	calls             *prometheus.CounterVec
-	durations         *prometheus.HistogramVec
-	refusals, reloads *prometheus.CounterVec
+	registry  *prometheus.Registry
+	calls     *prometheus.CounterVec
+	durations *prometheus.HistogramVec
+	refusals  *prometheus.CounterVec
 }
 
 // Admin returns the handler of /metrics, /healthz and /readyz, for a listener that
@@ -49,7 +49,6 @@ func (a *Adapter) newMetrics() *metrics {
 		registry: registry,
 		calls:    counter("restmcp_calls_total", "Tool calls that have ended.", "tool", "outcome"),
 		refusals: counter("restmcp_refusals_total", "Refused requests that were not read as a tool call.", "outcome"),
-		reloads:  counter("restmcp_reloads_total", "Reloads, and refreshes of the description.", "outcome"),
 		durations: factory.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "restmcp_call_duration_seconds", Help: "Time from a tool call's arrival to its result.",
 			Buckets: []float64{.005, .025, .1, .25, .5, 1, 2.5, 10, 60, 600},
@@ -67,16 +66,6 @@ func (m *metrics) count(x *exchange) {
 		tool := x.knownToolName()
 		m.calls.WithLabelValues(tool, string(x.outcome)).Inc()
 		m.durations.WithLabelValues(tool).Observe(time.Since(x.began).Seconds())
-	}
-}
-
-func (m *metrics) countReload(err error) {
-	switch {
-	case m == nil:
-	case err != nil:
-		m.reloads.WithLabelValues("failed").Inc()
-	default:
-		m.reloads.WithLabelValues("ok").Inc()
 	}
 }
 

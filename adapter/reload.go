@@ -48,14 +48,13 @@ func (a *Adapter) refresh(ctx context.Context) {
 }
 
 // replace builds the next snapshot in full, and then swaps it in. With no config it is a refresh.
-func (a *Adapter) replace(ctx context.Context, c *config.Config) (err error) {
+func (a *Adapter) replace(ctx context.Context, c *config.Config) error {
 	select {
 	case a.reloading <- struct{}{}:
 		defer func() { <-a.reloading }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	defer func() { a.metrics.Load().countReload(err) }()
 
 	old, isRefresh := a.current.Load(), c == nil
 	if isRefresh {

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -65,6 +67,9 @@ func (s *snapshot) oauthRoutes() []authserver.Route {
 	routes := []authserver.Route{{Method: http.MethodGet, Path: auth.MetadataPath, Handler: s.resourceMetadata}}
 	if path := endpointPath(s.config.Server); path != "/" {
 		routes = append(routes, authserver.Route{Method: http.MethodGet, Path: auth.MetadataPath + path, Handler: s.resourceMetadata})
+		if strings.HasSuffix(s.config.Server.Endpoint(), "/") {
+			routes = append(routes, authserver.Route{Method: http.MethodGet, Path: auth.MetadataPath + path + "/", Handler: s.resourceMetadata})
+		}
 	}
 	if s.signIn != nil {
 		routes = append(routes, s.signIn.Routes()...)
@@ -103,5 +108,23 @@ func addressExtractor(server config.Server) echo.IPExtractor {
 			Mask: net.CIDRMask(proxy.Bits(), proxy.Addr().BitLen()),
 		}))
 	}
-	return echo.ExtractIPFromXFFHeader(trust...)
+	extract := echo.ExtractIPFromXFFHeader(trust...)
+	return func(r *http.Request) string {
+		hops := r.Header[echo.HeaderXForwardedFor]
+		if !slices.ContainsFunc(hops, func(line string) bool { return strings.Contains(line, ":") }) {
+			return extract(r)
+		}
+		return extract(&http.Request{RemoteAddr: r.RemoteAddr, Header: http.Header{echo.HeaderXForwardedFor: withoutPorts(hops)}})
+	}
+}
+
+// withoutPorts is for proxies, such as Azure's, that add the client's port. Echo would disregard the whole header.
+func withoutPorts(lines []string) (hops []string) {
+	for hop := range strings.SplitSeq(strings.Join(lines, ","), ",") {
+		if address, err := netip.ParseAddrPort(strings.TrimSpace(hop)); err == nil {
+			hop = address.Addr().String()
+		}
+		hops = append(hops, hop)
+	}
+	return hops
 }

@@ -1,21 +1,21 @@
 package main
 
 import (
-	"bufio"
 	"io"
 	"net/http"
 	"net/http/cookiejar"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"restmcp/adapter"
 	"restmcp/cmd/internal/demo"
 )
 
@@ -28,7 +28,9 @@ func TestCommands(t *testing.T) {
 		t.Fatal(err)
 	}
 	testscript.Run(t, testscript.Params{Dir: "testdata", RequireExplicitExec: true, Setup: func(env *testscript.Env) error {
-		env.Setenv("ROOT", root)
+		shop := httptest.NewServer(demo.NewShop())
+		env.Defer(shop.Close)
+		env.Vars = append(env.Vars, "ROOT="+root, "SHOP="+shop.URL, "READ_WRITE_KEY="+demo.ReadWriteKey, "VERSION="+adapter.Version)
 		return nil
 	}})
 }
@@ -37,46 +39,17 @@ func TestCommands(t *testing.T) {
 // first line of its output that matches.
 func startCommand(t *testing.T, line string, args ...string) []string {
 	t.Helper()
-	command := exec.Command("restmcp", append(args, "--listen", "127.0.0.1:0")...)
-	out, err := command.StdoutPipe()
-	if err != nil {
-		t.Fatal(err)
-	}
-	if err := command.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		_ = command.Process.Signal(syscall.SIGTERM)
-		if err := command.Wait(); err != nil {
-			t.Error("after SIGTERM: ", err)
-		}
-	})
-	for lines := bufio.NewScanner(out); lines.Scan(); {
-		if groups := regexp.MustCompile(line).FindStringSubmatch(lines.Text()); groups != nil {
-			return groups
-		}
-	}
-	t.Fatalf("restmcp %s printed nothing like %s", args[0], line)
-	return nil
+	return startProcess(t, nil, "restmcp", append(args, "--listen", "127.0.0.1:0")...).Await(line)
 }
 
-func post(t *testing.T, url, key, body string) string {
-	t.Helper()
-	request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, url, strings.NewReader(body))
-	request.Header.Set("Authorization", "Bearer "+key)
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer response.Body.Close()
-	data, _ := io.ReadAll(response.Body)
-	return string(data)
+func post(url, key, body string) string {
+	return fetch(http.DefaultClient, url, body, "Authorization: Bearer "+key)
 }
 
 func TestDemo(t *testing.T) {
 	t.Parallel()
 	curl := startCommand(t, `^curl -s (\S+) -H 'Authorization: Bearer (\S+)' .* -d '(.*)'$`, "demo")
-	if got := post(t, curl[1], curl[2], curl[3]); !strings.Contains(got, `"X-Total-Count":"12"`) || !strings.Contains(got, "page=2") {
+	if got := post(curl[1], curl[2], curl[3]); !strings.Contains(got, `"X-Total-Count":"12"`) || !strings.Contains(got, "page=2") {
 		t.Errorf("the printed curl gave %s", got)
 	}
 	const gif = "R0lGODlhAQABAAAAACw="
@@ -93,7 +66,7 @@ func TestDemo(t *testing.T) {
 		{demo.ReadOnlyKey, "get_photo", `{"product_id":1}`, `"mimeType":"image/gif","data":"` + gif},
 	} {
 		call := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"` + step.tool + `","arguments":` + step.arguments + `}}`
-		if got := post(t, curl[1], step.key, call); !strings.Contains(got, step.want) {
+		if got := post(curl[1], step.key, call); !strings.Contains(got, step.want) {
 			t.Errorf("%s %s: want %s in %s", step.tool, step.arguments, step.want, got)
 		}
 	}
@@ -101,7 +74,7 @@ func TestDemo(t *testing.T) {
 
 func TestDemoSignIn(t *testing.T) {
 	t.Parallel()
-	start := startCommand(t, `open this in a browser: (\S+)`, "demo", "--oauth")[1]
+	start := startCommand(t, `open this in a browser: (\S+)$`, "demo", "--oauth")[1]
 	jar, _ := cookiejar.New(nil)
 	browser := &http.Client{Jar: jar}
 	read := func(response *http.Response, err error) (*url.URL, string) {
@@ -128,7 +101,7 @@ func TestServe(t *testing.T) {
 	t.Parallel()
 	snippet := startCommand(t, `"mcpServers": \{"tea-shop": \{"url": "(\S+)", "headers": \{"Authorization": "Bearer \$\{env:TEA_SHOP_API_KEY\}"`,
 		"serve", "--openapi", "../internal/demo/openapi.yaml", "--base-url", "http://127.0.0.1:1")
-	if got := post(t, snippet[1], "any", `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`); !strings.Contains(got, `"name":"upload_photo"`) {
+	if got := post(snippet[1], "any", `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`); !strings.Contains(got, `"name":"upload_photo"`) {
 		t.Errorf("tools/list gave %s", got)
 	}
 }

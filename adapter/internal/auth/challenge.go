@@ -45,7 +45,7 @@ func (g *Gate) challenge(code string, scopes []string) string {
 // sign in, and asks for these scopes.
 func (g *Gate) Unauthorized(header http.Header, shown Shown, scopes []string, problem string) *mcp.Error {
 	code := "invalid_token"
-	if shown.IsZero() {
+	if shown.IsZero() || strings.Contains(shown.Token, " ") { // The latter has a scheme other than Bearer.
 		code = ""
 	}
 	var how string

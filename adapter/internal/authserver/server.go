@@ -243,7 +243,12 @@ func addressOf(ctx context.Context) string {
 	return address
 }
 
-// parameters returns those of a GET's query or a POST's body. Only resource may be repeated.
+// singular are the parameters that must not be repeated. Those that mean nothing here are ignored (OAuth 2.1, 3.1).
+var singular = strings.Fields(`client_assertion client_assertion_type client_id client_secret code code_challenge code_challenge_method
+	code_verifier error grant_type iss nonce prompt redirect_uri refresh_token response_type scope state token
+	api_key decision disconnect sign_out transaction`)
+
+// parameters returns those of a GET's query or a POST's body.
 func parameters(c echo.Context) (url.Values, error) {
 	r := c.Request()
 	if len(r.URL.RawQuery) > maxForm || r.ParseForm() != nil {
@@ -253,8 +258,8 @@ func parameters(c echo.Context) (url.Values, error) {
 	if r.Method == http.MethodPost {
 		values = r.PostForm
 	}
-	for name, all := range values {
-		if len(all) > 1 && name != "resource" {
+	for _, name := range singular {
+		if len(values[name]) > 1 {
 			return nil, badRequest("invalid_request", "A parameter is given twice.")
 		}
 	}

@@ -204,7 +204,7 @@ func checkMirror(header http.Header, name, inBody string, demanded bool) *Error 
 		return nil
 	}
 	value := headerValue(header, name)
-	if encoded, ok := strings.CutPrefix(value, "=?base64?"); ok && strings.HasSuffix(encoded, "?=") {
+	if encoded, ok := strings.CutPrefix(value, "=?base64?"); ok && name == "Mcp-Name" && strings.HasSuffix(encoded, "?=") {
 		decoded, err := base64.StdEncoding.DecodeString(strings.TrimSuffix(encoded, "?="))
 		if err != nil {
 			return badRequest(codeHeaderMismatch, "The %s header %q is not valid base64; the body has %q.", name, Clip(value), Clip(inBody))

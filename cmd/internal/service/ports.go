@@ -136,7 +136,9 @@ func (o *port) listen(ctx context.Context) (err error) {
 	if o.listener != nil {
 		return nil
 	}
-	if o.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", o.address); err != nil {
+	var settings net.ListenConfig
+	settings.SetMultipathTCP(false) // Such a socket takes no filter.
+	if o.listener, err = settings.Listen(ctx, "tcp", o.address); err != nil {
 		return fmt.Errorf("%w\n  hint: %s", err, o.hint)
 	}
 	return nil

@@ -1,0 +1,113 @@
+package adapter_test
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"restmcp/adapter"
+)
+
+// scrape returns a function that reads the rig's metrics.
+func scrape(r *rig) func() string {
+	admin := r.Adapter.Admin()
+	return func() string {
+		page := httptest.NewRecorder()
+		admin.ServeHTTP(page, httptest.NewRequestWithContext(r.t.Context(), http.MethodGet, "/metrics", nil))
+		return page.Body.String()
+	}
+}
+
+// beginPost sends the headers of a POST, and then only the start of its body.
+func beginPost(t *testing.T, address string, length int, start string) net.Conn {
+	t.Helper()
+	connection, err := new(net.Dialer).DialContext(t.Context(), "tcp", address)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { connection.Close() })
+	fmt.Fprintf(connection, "POST /mcp HTTP/1.1\r\nHost: %s\r\nContent-Length: %d\r\n\r\n%s", address, length, start)
+	return connection
+}
+
+func TestBufferBudget(t *testing.T) {
+	t.Parallel()
+	large := strings.Repeat("x", 900<<10)
+	r := start(t, setup{
+		Description: longAPI, Config: "server: {max_request: 1MiB}\napi: {max_reply: 1MiB}",
+		API: replyJSON(http.StatusOK, `"`+large+`"`), Options: adapter.Options{}.WithBudget(1),
+	})
+	metrics := scrape(r)
+	awaitHeld := func(bytes string) {
+		t.Helper()
+		longUntil(t, bytes+" bytes are held", func() bool { return strings.Contains(metrics(), "\nrestmcp_buffered_bytes "+bytes+"\n") })
+	}
+	// A header alone takes little. The bodies take what they have grown to.
+	idle := beginPost(t, r.Config.Server.Listen, 1<<20, "")
+	awaitHeld("16385")
+	idle.Close()
+	awaitHeld("0")
+	first := beginPost(t, r.Config.Server.Listen, 1<<20, large)
+	awaitHeld("1.048577e+06")
+	second := beginPost(t, r.Config.Server.Listen, 1<<20, large[:300<<10])
+	awaitHeld("1.572897e+06")
+
+	for what, a := range map[string]answer{"a large request": r.Call("report", `{"a":"`+large+`"}`), "a large reply": r.Call("report", "{}")} {
+		equal(t, what, fmt.Sprint(a.Status, " ", a.Header.Get("Retry-After")), "503 1")
+	}
+	contains(t, r.Call("edit", "{}").Text(), "no room for the API's reply", "may have been applied")
+	equal(t, "a small request", r.Names(), "edit report")
+
+	first.Close()
+	second.Close()
+	awaitHeld("0")
+	r.MustCall("report", "{}")
+	awaitHeld("0")
+}
+
+func TestRunsGiveBackTheirBuffers(t *testing.T) {
+	t.Parallel()
+	l := startLong(t, setup{Config: "tools: {rules: [{match: edit, detach_after: 1ms}]}"})
+	metrics := scrape(l.rig)
+	_, edit := l.Detach()
+	lacks(t, metrics(), "restmcp_buffered_bytes 0\n", "restmcp_calls_total")
+	edit.Reply <- replyJSON(http.StatusOK, `{}`)
+	l.Drain()
+	contains(t, metrics(), "restmcp_buffered_bytes 0\n", `restmcp_calls_total{outcome="ok",tool="edit"} 1`)
+}
+
+// hastyWriter brings each read deadline near, and notes how far off it was.
+type hastyWriter struct {
+	http.ResponseWriter
+	asked chan<- time.Duration
+}
+
+func (w hastyWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+func (w hastyWriter) SetReadDeadline(deadline time.Time) error {
+	w.asked <- time.Until(deadline).Round(10 * time.Second)
+	return http.NewResponseController(w.ResponseWriter).SetReadDeadline(time.Now().Add(20 * time.Millisecond))
+}
+
+func TestBodyDeadlineInAServerWithoutOne(t *testing.T) {
+	t.Parallel()
+	r, asked := start(t, setup{Description: longAPI}), make(chan time.Duration, 1)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		r.Adapter.ServeHTTP(hastyWriter{w, asked}, request)
+	}))
+	defer server.Close()
+	response, err := http.ReadResponse(bufio.NewReader(beginPost(t, server.Listener.Addr().String(), 100, "{")), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	body, _ := io.ReadAll(response.Body)
+	equal(t, "status and deadline", fmt.Sprint(response.StatusCode, " ", <-asked), "408 30s")
+	contains(t, string(body), "came too slowly")
+}
