@@ -46,23 +46,28 @@ func FuzzEndpoint(f *testing.F) {
 			f.Add([]byte(body), headers)
 		}
 	}
-	r := start(f, setup{Description: notesAPI, Config: "protocol: {progress_every: 0s}"})
+	for _, search := range []string{`"search_tools","arguments":{"query":"add a note","limit":2}`, `"call_read_tool","arguments":{"name":"list_notes","select":["ok"]}`} {
+		f.Add([]byte(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":`+search+"}}"), "")
+	}
+	const unstreamed = "protocol: {progress_every: 0s}\n"
+	listing := start(f, setup{Description: notesAPI, Config: unstreamed})
+	searching := start(f, setup{Description: notesAPI, Config: unstreamed + "tools: {mode: search}"})
 
 	f.Fuzz(func(t *testing.T, body []byte, headers string) {
-		request := httptest.NewRequest(http.MethodPost, r.URL, bytes.NewReader(body))
-		w, asked := r.serve(t, request, headers), rawMembers(body)
-		if sent := r.Received(); len(sent) > 0 {
-			checkMirrored(t, request.Header, asked, sent)
-		}
-		switch {
-		case w.Code >= http.StatusInternalServerError:
-			t.Errorf("%d %s", w.Code, w.Body)
-		case w.Code == http.StatusAccepted:
-			if asked["method"] == nil || asked["id"] != nil || w.Body.Len() > 0 {
+		for _, r := range []*rig{listing, searching} {
+			request := httptest.NewRequest(http.MethodPost, r.URL, bytes.NewReader(body))
+			w, asked := r.serve(t, request, headers), rawMembers(body)
+			if sent := r.Received(); len(sent) > 0 && r == listing {
+				checkMirrored(t, request.Header, asked, sent)
+			}
+			switch {
+			case w.Code >= http.StatusInternalServerError:
+				t.Errorf("%d %s", w.Code, w.Body)
+			case w.Code != http.StatusAccepted:
+				checkAnswer(t, w, body)
+			case asked["method"] == nil || asked["id"] != nil || w.Body.Len() > 0:
 				t.Errorf("202 %q, but not for a notification", w.Body)
 			}
-		default:
-			checkAnswer(t, w, body)
 		}
 	})
 }

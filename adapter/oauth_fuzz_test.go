@@ -31,6 +31,13 @@ type oauthFuzz struct {
 
 func startOAuthFuzz(f *testing.F) builtIn {
 	return startBuiltIn(f, "clients: [{id: known, redirect_uris: ['"+appRedirect+"']}]", func(s *setup) {
+		// whoAmI would name nobody for some keys, and that is rightly a 503.
+		s.API = func(w http.ResponseWriter, r *http.Request) {
+			if strings.HasPrefix(r.Header.Get("Authorization"), "Bearer key-of-") {
+				r.Header.Set("Authorization", "Bearer key-of-"+markup)
+			}
+			whoAmI(w, r)
+		}
 		// Every name has a private address, and there is nothing to dial with.
 		s.Options = s.Options.WithNetwork(authserver.Network{Resolve: func(context.Context, string, string) ([]netip.Addr, error) {
 			return []netip.Addr{netip.MustParseAddr("127.0.0.1")}, nil
@@ -139,7 +146,7 @@ func FuzzOAuthRequest(f *testing.F) {
 		redeem + "&client_assertion=eyJhbGciOiJFUzI1NiJ9.eyJzdWIiOiJrbm93biJ9.YQ&client_assertion_type=urn:ietf:params:oauth:client-assertion-type:jwt-bearer",
 		"grant_type=refresh_token&refresh_token=CODE&token=CODE&client_id=known",
 		fuzzChallenge + "&client_id=known&redirect_uri=http://127.0.0.1:1/callback&prompt=none&state=" + url.QueryEscape(markup),
-		"transaction=CODE&decision=allow&api_key=" + url.QueryEscape(markup), "api_key=key-of-a%00", "disconnect=a&sign_out",
+		"transaction=CODE&decision=allow&api_key=" + url.QueryEscape(markup), "api_key=key-of-a%00", "api_key=key-of-", "disconnect=a&sign_out",
 		`{"redirect_uris":["https://a.example"],"token_endpoint_auth_method":"client_secret_post"}`,
 	} {
 		f.Add(parameters, "")

@@ -137,7 +137,7 @@ func (op *Operation) constantHeader(given http.Header) http.Header {
 func (b *Binding) bindConstantQuery(t template) (places []Credential) {
 	var texts []string
 	if b.base.RawQuery != "" {
-		texts = append(texts, b.base.RawQuery)
+		texts = append(texts, encode.EscapeLiteral(b.base.RawQuery))
 	}
 	for name := range b.base.Query() {
 		places = append(places, Credential{In: inQuery, Name: name})

@@ -33,7 +33,16 @@ x: {required: [k], properties: {k: {oneOf: [{$ref: '#/x'}, {type: [number, 'null
 		`{"f":"YQ==","l":["a"]}`},
 	{`{openapi: 3.0.0, servers: [{url: //a.example}], paths: {/a: {get: {parameters: [{name: a, in: query, schema:
  {allOf: [{$ref: 'other#/y'}, {$ref: 'http://127.0.0.1/x'}, {$ref: ../x}], nullable: true, default: [1], maxItems: 2}}]}}}}`, `{"a":[1]}`},
+	{withSchema(`{properties: {a: {enum: [1, 1.0, ~, [a], {b: 1}], nullable: true}, b: {const: 1e2, type: integer}}, required: [a, a, c]}`), `{"a":1,"b":"100","c":1}`},
+	{withSchema(`{anyOf: [{$ref: '#/s'}, {type: [int, 'null']}, false], discriminator: {propertyName: a, mapping: {b: '#/s'}}}`), `{"body":"a"}`},
+	{withSchema(`{prefixItems: [true], items: {maximum: 1e99, exclusiveMaximum: true, multipleOf: 1e-9}, minItems: 1.0, uniqueItems: true}`), `{"body":[1,1e0]}`},
+	{withSchema(`{patternProperties: {^a: {pattern: '\p{L}{2}', maxLength: 3}}, additionalProperties: {$ref: '#/s'}, readOnly: true}`), `{"a":"é","b":{}}`},
+	{"openapi: 3.0.0\nservers: [url: 'https://é.example:1/a b?c d']\npaths: {'/%/{a:[0-9]{2}}{?b}#{c}': {get: {}}}", `{"a":"1"}`},
 	{"openapi: 3.0.0\ninfo: {title: \"\uffff\"}", ""},
+}
+
+func withSchema(schema string) string {
+	return "openapi: 3.1.0\nservers: [url: //a]\npaths: {/a: {put: {requestBody: {content: {a/json: {schema: {$ref: '#/s'}}}}}}}\ns: " + schema
 }
 
 // FuzzDescription loads a file, binds each operation and prepares a call, which is never sent.
