@@ -73,12 +73,6 @@ func (v *Validator) Check(name string, value *tree.Value, ignoreNull bool) ([]Fa
 	return explain(compiled.Validate(plain(value)), name), nil
 }
 
-// plainlyAccepts spares most arguments the library: those with only a type to check.
-func (s *Schema) plainlyAccepts(value *tree.Value) bool {
-	return !value.IsContainer() && s.Enum == nil && s.Bounds == nil && s.Pattern == "" && s.Choices == nil &&
-		s.Types.Allows(typeOf(value))
-}
-
 // steps counts the checks that value needs, and stops early past limit.
 func (s *Schema) steps(value *tree.Value, limit int) int {
 	if s == nil {
