@@ -2,9 +2,7 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"errors"
-	"fmt"
 	"time"
 
 	"restmcp/policy"
@@ -32,37 +30,11 @@ const policyKind = "policy"
 
 var errOver = errors.New("a charge is over its maximum")
 
-// transact commits if work succeeds. It ignores the caller's cancellation, which
-// could leave in doubt whether a count was taken.
-func (s *Store) transact(ctx context.Context, work func(context.Context, *sql.Tx) error) error {
-	const queueTimeout = 6 * queryTimeout
-	ctx = context.WithoutCancel(ctx)
-	select {
-	case s.turns <- struct{}{}:
-		defer func() { <-s.turns }()
-	case <-time.After(queueTimeout):
-		return errors.New("store: too many writes are waiting")
-	}
-	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
-	defer cancel()
-	tx, err := s.db.BeginTx(ctx, nil)
-	if err == nil {
-		defer func() { _ = tx.Rollback() }()
-		if err = work(ctx, tx); err == nil {
-			err = tx.Commit()
-		}
-	}
-	if err != nil {
-		return fmt.Errorf("store: %w", err)
-	}
-	return nil
-}
-
 // Reserve is that of policy.Counters. All callers list their charges in one order, so none deadlocks.
-func (s *Store) Reserve(ctx context.Context, charges []policy.Charge) (over int, err error) {
-	err = s.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
+func (s *Store) Reserve(_ context.Context, charges []policy.Charge) (over int, err error) {
+	err = s.transact(func(tx *transaction) error {
 		for over = range charges {
-			if err := s.charge(ctx, tx, &charges[over]); err != nil {
+			if err := s.charge(tx, &charges[over]); err != nil {
 				return err
 			}
 		}
@@ -75,11 +47,11 @@ func (s *Store) Reserve(ctx context.Context, charges []policy.Charge) (over int,
 	return over, err
 }
 
-func (s *Store) charge(ctx context.Context, tx *sql.Tx, c *policy.Charge) error {
+func (s *Store) charge(tx *transaction, c *policy.Charge) error {
 	now := s.now().UnixMilli()
 	add := func(key string, amount int) (count int, err error) {
 		ends := c.Ends.UnixMilli()
-		err = tx.QueryRowContext(ctx, increment, policyKind, hash(key), amount, ends, now).Scan(&count, &ends)
+		err = tx.queryRow(increment, []any{policyKind, hash(key), amount, ends, now}, &count, &ends)
 		if key == c.Key {
 			c.Ends = time.UnixMilli(ends)
 		}
@@ -107,13 +79,13 @@ func (s *Store) charge(ctx context.Context, tx *sql.Tx, c *policy.Charge) error 
 }
 
 // Refund is that of policy.Counters.
-func (s *Store) Refund(ctx context.Context, charges []policy.Charge) error {
+func (s *Store) Refund(_ context.Context, charges []policy.Charge) error {
 	const row = " WHERE kind = $1 AND id = $2 AND expires = $3"
-	return s.transact(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
+	return s.transact(func(tx *transaction) (err error) {
 		for _, c := range charges {
 			run := func(statement, key string, more ...any) {
 				if err == nil {
-					_, err = tx.ExecContext(ctx, statement, append([]any{policyKind, hash(key), c.Ends.UnixMilli()}, more...)...)
+					err = tx.exec(statement, append([]any{policyKind, hash(key), c.Ends.UnixMilli()}, more...)...)
 				}
 			}
 			run("UPDATE restmcp_counters SET count = count - $4"+row, c.Key, c.Amount())
@@ -127,10 +99,10 @@ func (s *Store) Refund(ctx context.Context, charges []policy.Charge) error {
 }
 
 // Remember is that of policy.Counters.
-func (s *Store) Remember(ctx context.Context, keys []string, until time.Time) error {
-	return s.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
+func (s *Store) Remember(_ context.Context, keys []string, until time.Time) error {
+	return s.transact(func(tx *transaction) error {
 		for _, key := range keys {
-			if _, err := tx.ExecContext(ctx, `INSERT INTO restmcp_counters (kind, id, count, expires) VALUES ($1, $2, 1, $3)
+			if err := tx.exec(`INSERT INTO restmcp_counters (kind, id, count, expires) VALUES ($1, $2, 1, $3)
 				ON CONFLICT (kind, id) DO UPDATE SET expires = excluded.expires`, policyKind, hash(key), until.UnixMilli()); err != nil {
 				return err
 			}

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -38,25 +39,27 @@ type Options struct {
 
 // A Store is a database of records. It is safe for concurrent use, and by several processes.
 type Store struct {
-	db   *sql.DB
-	keys keyring
-	now  func() time.Time
-	// turns queues transactions here, where it is fair, and not in SQLite's busy loop.
-	turns chan struct{}
+	db         *sql.DB
+	keys       keyring
+	now        func() time.Time
+	queue      *queue
+	isSQLite   bool
+	statements sync.Map // *sql.Stmt by its text
 }
 
 // Open connects, and brings the schema up to date.
 func Open(ctx context.Context, options Options) (*Store, error) {
-	s := &Store{now: options.Now, turns: make(chan struct{}, 1)}
+	s := &Store{now: options.Now, queue: sqliteQueue()}
 	keys, lock := options.Keys, ""
 	var err error
 	if path, isSQLite := strings.CutPrefix(options.URL, "sqlite:"); isSQLite {
+		s.isSQLite = true
 		if s.db, err = openSQLite(path, options.MustExist); err == nil {
 			keys, err = withKeyFile(keys, path+".key")
 		}
 	} else {
 		s.db, err = openPostgres(options.URL)
-		lock, s.turns = postgresLock, make(chan struct{}, maxConnections/2)
+		lock, s.queue = postgresLock, postgresQueue()
 	}
 	if err == nil {
 		s.db.SetMaxOpenConns(maxConnections)
@@ -107,7 +110,8 @@ func openSQLite(path string, mustExist bool) (*sql.DB, error) {
 		_ = file.Close()
 	}
 	// FULL makes each commit durable; secure_delete overwrites what is removed.
-	const settings = "?_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=secure_delete(on)"
+	const settings = "?_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=secure_delete(on)" +
+		"&_pragma=temp_store(memory)"
 	return sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+settings)
 }
 
@@ -124,6 +128,30 @@ func openPostgres(address string) (*sql.DB, error) {
 
 // Close closes the connections.
 func (s *Store) Close() error { return s.db.Close() }
+
+// prepared returns a statement that each connection parses only once.
+func (s *Store) prepared(ctx context.Context, text string) (*sql.Stmt, error) {
+	known, ok := s.statements.Load(text)
+	if !ok {
+		statement, err := s.db.PrepareContext(ctx, text)
+		if err != nil {
+			return nil, err
+		}
+		if known, ok = s.statements.LoadOrStore(text, statement); ok {
+			_ = statement.Close()
+		}
+	}
+	return known.(*sql.Stmt), nil
+}
+
+// forQuickStatements drops the deadline where a statement cannot wait: SQLite's reads, and its
+// writes once it has the lock. Watching a context takes two goroutines for each statement.
+func (s *Store) forQuickStatements(ctx context.Context) context.Context {
+	if s.isSQLite {
+		return context.WithoutCancel(ctx)
+	}
+	return ctx
+}
 
 // exec returns the number of rows that a statement changed.
 func (s *Store) exec(ctx context.Context, statement string, args ...any) (int64, error) {

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"restmcp/adapter/internal/pgtest"
+	"restmcp/policy"
 )
 
 var (
@@ -44,6 +45,8 @@ var suite = map[string]func(*database){
 	"a moved value":          testMovedValue,
 	"a newer format":         testNewerFormat,
 	"concurrent first start": testConcurrentStart,
+	"unchanged":              testUnchanged,
+	"charges at once":        testChargesAtOnce,
 	"closed":                 testClosed,
 }
 
@@ -326,6 +329,52 @@ func testClosed(d *database) {
 	_, err := notes.Get(ctx, "a")
 	d.refuses(err, "closed")
 	d.refuses(notes.Insert(ctx, "a", "", "a", Never), "closed")
+}
+
+func testUnchanged(d *database) {
+	s, ctx := d.open(oldKey), d.Context()
+	table := NewTable[string](s, "kind")
+	for name, change := range map[string]func(r Record[string]) error{
+		"kept":    func(Record[string]) error { return nil },
+		"swapped": func(r Record[string]) error { return table.Swap(ctx, r) },
+		"deleted": func(r Record[string]) error { return table.Delete(ctx, r.Value) },
+		"replaced": func(r Record[string]) error {
+			return errors.Join(table.Delete(ctx, r.Value), table.Insert(ctx, r.Value, "", r.Value, Never))
+		},
+		"expired": func(r Record[string]) error { d.now = r.Expires; return nil },
+	} {
+		_ = table.Insert(ctx, "other", "", "", Never)
+		_ = table.Insert(ctx, name, "", name, d.now.Add(time.Hour))
+		other, _ := table.Get(ctx, "other")
+		r, _ := table.Get(ctx, name)
+		changeErr := change(r)
+		first, firstErr := s.Unchanged(ctx, r.Stamp, other.Stamp)
+		second, secondErr := s.Unchanged(ctx, other.Stamp, r.Stamp)
+		if err := errors.Join(changeErr, firstErr, secondErr); err != nil || first != second || first != (name == "kept") {
+			d.Errorf("%s: %t, %t, %v", name, first, second, err)
+		}
+	}
+}
+
+// A charge that is refused must leave nothing, though it shares a commit with others.
+func testChargesAtOnce(d *database) {
+	s, ends := d.open(oldKey), d.now.Add(time.Hour)
+	var callers sync.WaitGroup
+	var admitted atomic.Int64
+	for i := range 200 {
+		callers.Go(func() {
+			over, err := s.Reserve(d.Context(), []policy.Charge{{Key: "all", Max: 1000, Ends: ends}, {Key: fmt.Sprint(i % 2), Max: 10 + 90*(i%2), Ends: ends}})
+			if err != nil {
+				d.Error(err)
+			} else if over < 0 {
+				admitted.Add(1)
+			}
+		})
+	}
+	callers.Wait()
+	if counted, _, err := s.Increment(d.Context(), policyKind, "all", time.Hour); err != nil || admitted.Load() != 110 || counted != 111 {
+		d.Errorf("%d were admitted and %d counted, want 110; %v", admitted.Load(), counted-1, err)
+	}
 }
 
 // Of those who turn a new file to WAL at once, SQLite refuses some without waiting.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"time"
 )
@@ -28,7 +29,11 @@ type Table[T any] struct {
 type Record[T any] struct {
 	Value   T
 	Expires time.Time
+	Stamp
+}
 
+// A Stamp names one version of a record.
+type Stamp struct {
 	at      address
 	version int64
 }
@@ -93,6 +98,22 @@ func (t Table[T]) Update(ctx context.Context, id string, change func(*Record[T])
 	}
 }
 
+// Unchanged reports whether two records are both still there, as they were read. It costs far less than reading them.
+func (s *Store) Unchanged(ctx context.Context, a, b Stamp) (bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	statement, err := s.prepared(ctx, `SELECT COUNT(*) FROM restmcp_records a, restmcp_records b
+		WHERE a.kind = $1 AND a.id = $2 AND a.version = $3 AND a.expires > $7 AND b.kind = $4 AND b.id = $5 AND b.version = $6 AND b.expires > $7`)
+	var pairs int
+	if err == nil {
+		err = statement.QueryRowContext(s.forQuickStatements(ctx), a.at.kind, a.at.id, a.version, b.at.kind, b.at.id, b.version, s.now().UnixMilli()).Scan(&pairs)
+	}
+	if err != nil {
+		return false, fmt.Errorf("store: %w", err)
+	}
+	return pairs > 0, nil
+}
+
 const recordColumns = "id, version, expires, key_id, sealed"
 
 // Get returns a record, or ErrNotFound.
@@ -135,7 +156,7 @@ func (t Table[T]) read(ctx context.Context, statement, last string) (records []R
 	var version, expires int64
 	var sealed []byte
 	err = t.store.query(ctx, statement, []any{t.kind, t.nowMillis(), last}, []any{&id, &version, &expires, &keyID, &sealed}, func() error {
-		r := Record[T]{Expires: time.UnixMilli(expires), at: address{t.kind, id}, version: version}
+		r := Record[T]{Expires: time.UnixMilli(expires), Stamp: Stamp{address{t.kind, id}, version}}
 		plain, err := t.store.keys.open(r.at, keyID, sealed)
 		if err == nil {
 			err = json.Unmarshal(plain, &r.Value)
