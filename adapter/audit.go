@@ -119,27 +119,32 @@ func (x *exchange) recordRefusal(err *mcp.Error) {
 
 // audit writes one line, which never holds a body, a query or a credential.
 func (x *exchange) audit() {
-	if x.logs.audit == nil {
+	if x.logs.audit == nil || !x.logs.audit.Enabled(x.http.Context(), slog.LevelInfo) {
 		return
 	}
-	address, subject := x.address(), x.named().Subject
+	address, subject, secrets := x.address(), x.named().Subject, x.secrets()
 	var method, client string
 	if x.token != nil {
 		client = x.token.Client
 	}
+	if client == "" {
+		client = cmp.Or(x.request.Client(), x.http.UserAgent())
+	}
 	if x.tool != nil {
 		method = x.tool.Operation.Method
 	}
-	x.logs.audit.LogAttrs(x.http.Context(), slog.LevelInfo, "audit",
+	line := slog.NewRecord(time.Now(), slog.LevelInfo, "audit", 0) // The logger would look up a source line.
+	line.AddAttrs(
 		slog.String("request_id", x.requestID()),
-		slog.String("subject", mcp.Clip(x.redact(subject))),
-		slog.String("client", mcp.Clip(x.redact(cmp.Or(client, x.request.Client(), x.http.UserAgent())))),
+		slog.String("subject", mcp.Clip(secrets.Redact(subject))),
+		slog.String("client", mcp.Clip(secrets.Redact(client))),
 		slog.String("address", address),
 		slog.String("tool", x.toolName()),
 		slog.String("method", method),
-		slog.String("path", mcp.Clip(x.redact(x.path))),
+		slog.String("path", mcp.Clip(secrets.Redact(x.path))),
 		slog.String("outcome", string(x.outcome)),
 		slog.Int("status", x.status),
 		slog.Float64("duration_ms", float64(time.Since(x.began).Microseconds())/1000),
 	)
+	_ = x.logs.audit.Handler().Handle(x.http.Context(), line) // There is nowhere to report it.
 }

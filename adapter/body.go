@@ -24,8 +24,7 @@ func (x *exchange) readBody() ([]byte, *mcp.Error) {
 	if length > limit {
 		return nil, x.tooLarge()
 	}
-	const onTheWordOfAHeader = 16 << 10
-	body, err := x.lease.ReadAll(x.http.Body, min(length, onTheWordOfAHeader), limit)
+	body, err := x.lease.ReadRequest(x.http.Body, length, limit)
 	switch {
 	case err == nil:
 		return body, nil

@@ -39,9 +39,18 @@ func beginPost(t *testing.T, address string, length int, start string) net.Conn 
 func TestBufferBudget(t *testing.T) {
 	t.Parallel()
 	large := strings.Repeat("x", 900<<10)
+	hold, holding := make(chan struct{}), make(chan struct{})
 	r := start(t, setup{
-		Description: longAPI, Config: "server: {max_request: 1MiB}\napi: {max_reply: 1MiB}",
-		API: replyJSON(http.StatusOK, `"`+large+`"`), Options: adapter.Options{}.WithBudget(1),
+		Description: longAPI, Config: "server: {max_request: 1MiB}\napi: {max_reply: 1MiB, forward_headers: [Hold]}",
+		Options: adapter.Options{}.WithBudget(1), // So it is 3 MiB, the least for these limits.
+		API: func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Content-Length", fmt.Sprint(len(large)))
+			if r.Header.Get("Hold") != "" {
+				_ = http.NewResponseController(w).Flush()
+				<-hold
+			}
+			_, _ = io.WriteString(w, large)
+		},
 	})
 	metrics := scrape(r)
 	awaitHeld := func(bytes string) {
@@ -55,20 +64,24 @@ func TestBufferBudget(t *testing.T) {
 	awaitHeld("0")
 	first := beginPost(t, r.Config.Server.Listen, 1<<20, large)
 	awaitHeld("1.048577e+06")
-	second := beginPost(t, r.Config.Server.Listen, 1<<20, large[:300<<10])
-	awaitHeld("1.572897e+06")
+	equal(t, "a second large request", r.Call("report", `{"a":"`+large+`"}`).Status, http.StatusServiceUnavailable)
+	r.MustCall("report", "{}")
 
-	for what, a := range map[string]answer{"a large request": r.Call("report", `{"a":"`+large+`"}`), "a large reply": r.Call("report", "{}")} {
-		equal(t, what, fmt.Sprint(a.Status, " ", a.Header.Get("Retry-After")), "503 1")
+	for range 2 {
+		go func() { r.Call("report", "{}", "Hold: yes"); holding <- struct{}{} }()
 	}
+	longUntil(t, "two replies are held", func() bool { return strings.Contains(metrics(), "\nrestmcp_buffered_bytes 2.89") })
+	a := r.Call("report", "{}")
+	equal(t, "a third large reply", fmt.Sprint(a.Status, " ", a.Header.Get("Retry-After")), "503 1")
 	contains(t, r.Call("edit", "{}").Text(), "no room for the API's reply", "may have been applied")
 	equal(t, "a small request", r.Names(), "edit report")
 
 	first.Close()
-	second.Close()
+	close(hold)
+	<-holding
+	<-holding
 	awaitHeld("0")
 	r.MustCall("report", "{}")
-	awaitHeld("0")
 }
 
 func TestRunsGiveBackTheirBuffers(t *testing.T) {

@@ -188,10 +188,12 @@ func (x *exchange) survivePanic(result *mcp.Result) {
 }
 
 // redact removes the caller's key from text that they or the API had a hand in.
-func (x *exchange) redact(text string) string {
+func (x *exchange) redact(text string) string { return x.secrets().Redact(text) }
+
+func (x *exchange) secrets() upstream.Secrets {
 	credential := auth.Credential{Key: x.key}
 	if x.tool != nil {
 		credential = x.credential()
 	}
-	return upstream.Secrets(append(credential.Secrets(), x.shown.Token)).Redact(text)
+	return append(credential.Secrets(), x.shown.Token)
 }

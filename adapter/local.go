@@ -7,9 +7,11 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
+	"restmcp/adapter/internal/auth"
 	"restmcp/adapter/internal/mcp"
 )
 
@@ -88,11 +90,18 @@ func (x *exchange) preview() (mcp.Result, *mcp.Error) {
 	return mcp.Result{Content: []mcp.Block{{Kind: mcp.Text, Data: []byte(x.redact(describeRequest(request)))}}}, nil
 }
 
+// secretName matches a constant header that is the operator's secret, such as a gateway's.
+var secretName = regexp.MustCompile(`(?i)secret|token|password|signature`)
+
 func describeRequest(request *http.Request) string {
 	var text strings.Builder
 	fmt.Fprintln(&text, request.Method, request.URL)
 	for _, name := range slices.Sorted(maps.Keys(request.Header)) {
-		fmt.Fprintf(&text, "%s: %s\n", name, strings.Join(request.Header[name], ", "))
+		value := strings.Join(request.Header[name], ", ")
+		if secretName.MatchString(name) && !strings.Contains(value, auth.Mask) {
+			value = auth.Mask
+		}
+		fmt.Fprintf(&text, "%s: %s\n", name, value)
 	}
 	if request.Body != nil {
 		text.WriteByte('\n')

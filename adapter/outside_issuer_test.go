@@ -108,6 +108,17 @@ func TestIssuerKeysRotateAndExpire(t *testing.T) {
 	equal(t, "a key that is still published", issuerStatus(r, second), 200)
 }
 
+func TestIssuerTokenThatHasPassedStillExpires(t *testing.T) {
+	t.Parallel()
+	m, r := issuerStart(t, "")
+	token := m.Token(r, mockClaims{"exp": m.In(time.Minute)}).Access
+	for range 3 {
+		equal(t, "in time", issuerStatus(r, token), 200)
+	}
+	m.Clock.Advance(2 * time.Minute)
+	equal(t, "late", issuerStatus(r, token), 401)
+}
+
 func TestIssuerDiscovery(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {

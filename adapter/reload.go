@@ -57,12 +57,13 @@ func (a *Adapter) replace(ctx context.Context, c *config.Config) error {
 	}
 
 	old, isRefresh := a.current.Load(), c == nil
+	var options catalog.Options
 	if isRefresh {
-		c = old.config
+		c, options.Refreshes = old.config, old.catalog.Guards
 	} else if err := checkNoRestart(old.config, c); err != nil {
 		return err
 	}
-	next, err := a.newSnapshot(ctx, c, catalog.Options{IsRefresh: isRefresh})
+	next, err := a.newSnapshot(ctx, c, options)
 	if err != nil {
 		return err
 	}

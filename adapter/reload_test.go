@@ -155,6 +155,31 @@ func TestRefresh(t *testing.T) {
 	equal(t, "tools", r.Names(), "cats owls fish")
 }
 
+func TestRefreshLeavesOutWhatLostItsGuard(t *testing.T) {
+	t.Parallel()
+	for _, guard := range []string{
+		"tools: {exclude: [dogs]}", "tools: {rules: [{match: dogs, result: .name}]}",
+		"policy: {requires: [{status: confirm_email, tools: dogs, claim: .verified}]}",
+	} {
+		d := serveDescription(t, catsAndDogs)
+		r := start(t, setup{Config: fmt.Sprintf("api: {openapi: %q, refresh: 10ms}\n%s", d.URL, guard)})
+		for _, name := range []string{"trout", "carp"} {
+			d.text.Store(strings.NewReplacer("Id: dogs", "Id: hounds", "Id: fish", "Id: "+name).Replace(catsAndDogs))
+			longUntil(t, name+" is served", func() bool { return strings.Contains(r.Names(), name) })
+			equal(t, guard, r.Names(), "cats "+name)
+		}
+		contains(t, r.Warnings(), "hounds (GET /dogs) is left out")
+	}
+}
+
+func TestLateIssuerThatDoesNotFit(t *testing.T) {
+	t.Parallel()
+	d := serveDescription(t, "")
+	r := start(t, setup{Description: catsAndDogs, Config: fmt.Sprintf("auth: {oauth: {issuer: {url: %q, send: forward}}}", d.URL)})
+	d.text.Store(`{"issuer": "https://other.example.com"}`)
+	longUntil(t, "the cause is logged", func() bool { return strings.Contains(r.Log(), "names another issuer") })
+}
+
 func TestRefreshStartsWithAReload(t *testing.T) {
 	t.Parallel()
 	r := start(t, setup{Description: catsAndDogs})

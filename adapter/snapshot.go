@@ -100,5 +100,5 @@ func (s *snapshot) complete() {
 
 // newLease leaves room for one call of the largest size that the config allows.
 func (s *snapshot) newLease() budget.Lease {
-	return s.buffered.Lease(max(s.options.maxBuffered, int64(s.config.Server.MaxRequest+1)+int64(s.config.API.MaxReply+1)))
+	return s.buffered.Lease(max(s.options.maxBuffered, 2*int64(s.config.Server.MaxRequest+1)+int64(s.config.API.MaxReply+1)))
 }

@@ -144,6 +144,8 @@ func TestDryRunMasksTheCredential(t *testing.T) {
 		{"{type: http, scheme: bearer}", "", "short", "Authorization: Bearer REDACTED\n"},
 		{"{type: http, scheme: bearer}", "", "token " + testKey, "Authorization: token REDACTED\n"},
 		{"{type: http, scheme: bearer}", "auth: {identify: {operation: edit}}", "", "Authorization: Bearer REDACTED\n"},
+		{"{type: http, scheme: bearer}", "", "short words", "Authorization: Bearer REDACTED\n"},
+		{"{type: http, scheme: bearer}", "api: {headers: {X-Gateway-Secret: short}}", "", "X-Gateway-Secret: REDACTED\n"},
 		{"{type: http, scheme: basic}", "", "ana:" + testKey, "Authorization: Basic REDACTED\n"},
 		{"{type: apiKey, in: query, name: key}", "", testKey, "/edits?key=REDACTED\n"},
 		{"{type: apiKey, in: cookie, name: key}", "", testKey, "Cookie: key=REDACTED\n"},

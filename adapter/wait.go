@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"restmcp/adapter/internal/catalog"
+	"restmcp/adapter/internal/idp"
 	"restmcp/adapter/internal/mcp"
 	"restmcp/config"
 	"restmcp/openapi"
@@ -63,20 +64,16 @@ func standIn(c *config.Config) http.Handler {
 
 // awaitIssuer asks an issuer that was down at start until it has answered.
 func (a *Adapter) awaitIssuer(ctx context.Context) {
-	for a.issuer != nil && a.awaitsIssuer() && pause(ctx, retryPause) {
+	for told := ""; a.issuer != nil && !a.issuer.HasAnswered() && pause(ctx, retryPause); {
 		asked := make(chan error, 1)
 		go func() { asked <- a.issuer.Ready(ctx) }() // Others may share the request, so it outlives ctx.
 		select {
 		case <-ctx.Done():
 		case err := <-asked:
-			if err == nil {
-				a.Logger().Info("the issuer is up")
-			} else if !a.awaitsIssuer() {
-				a.Logger().Error("the issuer is up, but does not fit the config", "cause", err.Error())
+			if err != nil && !errors.Is(err, idp.ErrUnreachable) && err.Error() != told {
+				told = err.Error()
+				a.Logger().Error("the issuer is up, but does not fit the config", "cause", told)
 			}
 		}
 	}
 }
-
-// awaitsIssuer is true while an outside issuer has never answered: no caller could be checked.
-func (l *lasting) awaitsIssuer() bool { return l.issuer != nil && !l.issuer.HasAnswered() }

@@ -54,7 +54,7 @@ func run(ctx context.Context, args []string, out io.Writer) (err error) {
 	if b.folder, err = os.MkdirTemp("", "restmcp-bench-"); err != nil {
 		return err
 	}
-	defer os.RemoveAll(b.folder)
+	defer func() { _ = os.RemoveAll(b.folder) }()
 	if err := b.build(ctx); err != nil {
 		return err
 	}

@@ -27,7 +27,7 @@ func newCallCommand() *cobra.Command {
 		},
 	}
 	source := addSourceFlags(cmd)
-	dryRun := cmd.Flags().Bool("dry-run", false, "print the HTTP request, with the credential masked, and do not send it")
+	dryRun := cmd.Flags().Bool("dry-run", false, "print the HTTP request, credential masked, in place of sending it; policy is not applied")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		c, err := source.load(cmd)
 		if err != nil {

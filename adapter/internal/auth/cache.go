@@ -6,8 +6,6 @@ import (
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"github.com/itchyny/gojq"
-
-	"restmcp/policy"
 )
 
 const (
@@ -16,39 +14,39 @@ const (
 	maxClaimBytes = 8 << 20
 )
 
-// An identityCache forgets the least recently used callers first.
-type identityCache struct {
+// A claimsCache keeps values whose size is that of their claims. It forgets the least recently used first.
+type claimsCache[V any] struct {
 	mu      sync.Mutex
-	entries *simplelru.LRU[digest, identity]
+	entries *simplelru.LRU[digest, cached[V]]
 	bytes   int
 }
 
-type identity struct {
-	caller  policy.Caller
+type cached[V any] struct {
+	value   V
 	expires time.Time
 	bytes   int
 }
 
-func newIdentityCache() *identityCache {
-	c := &identityCache{}
-	c.entries, _ = simplelru.NewLRU(maxIdentities, func(_ digest, gone identity) { c.bytes -= gone.bytes }) // It fails only for no size.
+func newClaimsCache[V any]() *claimsCache[V] {
+	c := &claimsCache[V]{}
+	c.entries, _ = simplelru.NewLRU(maxIdentities, func(_ digest, gone cached[V]) { c.bytes -= gone.bytes }) // It fails only for no size.
 	return c
 }
 
-func (c *identityCache) get(key digest) (policy.Caller, bool) {
+func (c *claimsCache[V]) get(key digest) (V, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	known, ok := c.entries.Get(key)
-	return known.caller, ok && time.Now().Before(known.expires)
+	return known.value, ok && time.Now().Before(known.expires)
 }
 
-func (c *identityCache) add(key digest, caller policy.Caller, lifetime time.Duration) {
-	encoded, _ := gojq.Marshal(caller.Claims)
+func (c *claimsCache[V]) add(key digest, value V, claims map[string]any, lifetime time.Duration) {
+	encoded, _ := gojq.Marshal(claims)
 	now := time.Now()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.entries.Remove(key)
-	c.entries.Add(key, identity{caller, now.Add(lifetime), len(encoded)})
+	c.entries.Add(key, cached[V]{value, now.Add(lifetime), len(encoded)})
 	c.bytes += len(encoded)
 	for {
 		if _, oldest, ok := c.entries.GetOldest(); !ok || c.bytes <= maxClaimBytes && now.Before(oldest.expires) {
@@ -58,7 +56,7 @@ func (c *identityCache) add(key digest, caller policy.Caller, lifetime time.Dura
 	}
 }
 
-func (c *identityCache) remove(key digest) {
+func (c *claimsCache[V]) remove(key digest) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.entries.Remove(key)

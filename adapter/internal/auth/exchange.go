@@ -41,7 +41,7 @@ func newExchanges(server *idp.Server) *exchanges {
 type exchanged struct {
 	*exchanges
 	key        digest
-	parameters url.Values
+	parameters func() url.Values
 	expires    time.Time // of the caller's token; zero if it has none
 	log        *slog.Logger
 }
@@ -65,7 +65,7 @@ func (e *exchanged) Credential(ctx context.Context) (string, error) {
 }
 
 func (e *exchanged) exchange(ctx context.Context) (string, error) {
-	token, err := e.server.Exchange(ctx, e.parameters)
+	token, err := e.server.Exchange(ctx, e.parameters())
 	if refusal, ok := errors.AsType[*idp.Invalid](err); ok {
 		// The token has just passed our own checks, so the config may be at fault.
 		e.log.Warn("a token exchange was refused", "cause", refusal.Reason)

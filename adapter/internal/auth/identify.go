@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"maps"
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/itchyny/gojq"
@@ -45,22 +47,26 @@ type Identifier struct {
 	auth      *config.Auth
 	placement Placement // of the identify operation
 	ask       AskFunc
-	known     *identityCache
+	known     *claimsCache[policy.Caller]
 	asking    singleflight.Group
 	failures  *failureLimit
 }
 
 // NewIdentifier returns an Identifier for auth.identify, which must be set.
 func NewIdentifier(auth *config.Auth, placement Placement, ask AskFunc) *Identifier {
-	return &Identifier{auth: auth, placement: placement, ask: ask, known: newIdentityCache(), failures: newFailureLimit()}
+	return &Identifier{auth: auth, placement: placement, ask: ask, known: newClaimsCache[policy.Caller](), failures: newFailureLimit()}
 }
 
 // digest covers all that the API is told, as any of it may change who the caller is.
 func (q Inquiry) digest() digest {
-	hash := sha256.New()
-	_, _ = fmt.Fprintf(hash, "%q %q %q %v\n", q.Key.value, q.Key.authorization, q.Key.shown, q.Token != nil)
-	_ = q.Forwarded.Write(hash)
-	return digest(hash.Sum(nil))
+	text := make([]byte, 0, 512)
+	for _, part := range []string{q.Key.value, q.Key.authorization, q.Key.shown, strconv.FormatBool(q.Token != nil)} {
+		text = append(binary.AppendUvarint(text, uint64(len(part))), part...)
+	}
+	if len(q.Forwarded) > 0 {
+		text = fmt.Appendf(text, "%q", q.Forwarded) // It sorts the names.
+	}
+	return sha256.Sum256(text)
 }
 
 // Identify returns the caller. The error is a *Rejection, a *TooManyFailures, or
@@ -89,7 +95,7 @@ func (i *Identifier) Refresh(ctx context.Context, inquiry Inquiry) (policy.Calle
 	if _, rejected = errors.AsType[*Rejection](err); rejected {
 		i.known.remove(inquiry.digest())
 	} else if err == nil {
-		i.known.add(inquiry.digest(), caller, i.auth.Identify.Cache)
+		i.known.add(inquiry.digest(), caller, caller.Claims, i.auth.Identify.Cache)
 	}
 	return caller, err
 }
@@ -131,6 +137,9 @@ var defaultSubject, _ = config.ParseQuery(".sub // .id")
 
 // SubjectOf names a caller by their claims. No name is an error, never one that callers share.
 func SubjectOf(ctx context.Context, auth *config.Auth, namespace string, claims map[string]any) (string, error) {
+	if name, _ := claims["sub"].(string); name != "" && auth.Subject == nil {
+		return namespace + name, nil // as defaultSubject would, on every call with a token
+	}
 	subject, _ := evaluate(ctx, cmp.Or(auth.Subject, defaultSubject), claims)
 	name, _ := subject.(string)
 	if gojq.TypeOf(subject) == "number" {

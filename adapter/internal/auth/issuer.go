@@ -28,6 +28,7 @@ type Issuer struct {
 	exchanges *exchanges
 	failures  *failureLimit
 	wasActive *lru.Cache[digest, struct{}]
+	verified  *claimsCache[verifiedJWT]
 	log       *slog.Logger
 	lastTold  atomic.Int64 // of a wrong type
 }
@@ -38,7 +39,7 @@ func NewIssuer(c *config.Config, authorities *x509.CertPool, log *slog.Logger, n
 	server := idp.New(idp.Options{Issuer: settings.URL, ClientID: settings.ClientID, ClientSecret: settings.ClientSecret, Authorities: authorities, Now: now})
 	wasActive, _ := lru.New[digest, struct{}](maxIdentities) // It fails only for no size.
 	return &Issuer{
-		failures: newFailureLimit(), wasActive: wasActive,
+		failures: newFailureLimit(), wasActive: wasActive, verified: newClaimsCache[verifiedJWT](),
 		Server: server, settings: settings, log: log, exchanges: newExchanges(server),
 		audiences: append([]string{endpoint, endpoint + "/"}, settings.Audiences...),
 	}
@@ -60,7 +61,7 @@ func (i *Issuer) Ready(ctx context.Context) error {
 	}
 }
 
-// Check verifies a token, with the errors of a Source. It runs on every request; only keys and exchanged tokens are cached.
+// Check verifies a token, with the errors of a Source. It runs on every request; only keys, good signatures and exchanged tokens are cached.
 func (i *Issuer) Check(ctx context.Context, token, address string) (*Token, error) {
 	claims, err := i.claimsOf(ctx, token, address)
 	isOurs := func(audience string) bool { return slices.Contains(i.audiences, audience) }
@@ -78,7 +79,8 @@ func (i *Issuer) Check(ctx context.Context, token, address string) (*Token, erro
 	}
 	var source Source = forwarded(token)
 	if i.settings.Send != "forward" {
-		source = &exchanged{i.exchanges, sha256.Sum256([]byte(token)), i.exchangeParameters(token), claims.Time("exp"), i.log}
+		parameters := func() url.Values { return i.exchangeParameters(token) }
+		source = &exchanged{i.exchanges, sha256.Sum256([]byte(token)), parameters, claims.Time("exp"), i.log}
 	}
 	return &Token{
 		Namespace: IssuerUser, Client: cmp.Or(claims.Text("client_id"), claims.Text("azp")),
@@ -109,6 +111,24 @@ func (i *Issuer) claimsOf(ctx context.Context, token, address string) (idp.Claim
 	if i.settings.Introspect {
 		return i.introspect(ctx, token, address)
 	}
+	key, keySerial := sha256.Sum256([]byte(token)), i.KeySerial()
+	if known, ok := i.verified.get(key); ok && known.keySerial == keySerial {
+		return known.claims, known.claims.CheckTimes(i.Now())
+	}
+	claims, err := i.verify(ctx, token)
+	if err == nil && keySerial != 0 {
+		i.verified.add(key, verifiedJWT{claims, keySerial}, claims, idp.KeyLifetime)
+	}
+	return claims, err
+}
+
+// A verifiedJWT stands only for as long as the keys that it was verified with.
+type verifiedJWT struct {
+	claims    idp.Claims
+	keySerial int
+}
+
+func (i *Issuer) verify(ctx context.Context, token string) (idp.Claims, error) {
 	parsed, err := idp.ParseJWT(token)
 	if err != nil {
 		return nil, err

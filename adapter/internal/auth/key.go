@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"unicode"
 
 	"restmcp/config"
 	"restmcp/openapi"
@@ -34,10 +33,13 @@ func KeyBehind(shown, credential string, isToken bool) Key {
 // IsToken reports whether the API's credential is an OAuth token.
 func (k Key) IsToken() bool { return k.isToken }
 
+// usualSchemes are what APIs want before a key, beside Bearer and Basic.
+var usualSchemes = []string{"Token", "ApiKey", "Api-Key", "Key", "Bot", "OAuth"}
+
 // Subject names a caller by a hash of their key, whichever usual scheme they put before it.
 func (k Key) Subject() string {
 	bare := k.value
-	for _, scheme := range []string{"Token", "ApiKey", "Api-Key", "Key", "Bot", "OAuth"} {
+	for _, scheme := range usualSchemes {
 		bare, _ = cutScheme(bare, scheme)
 	}
 	if _, isBasic := cutScheme(k.value, "Basic"); isBasic {
@@ -153,15 +155,17 @@ func (c Credential) text() string {
 	}
 }
 
+// Mask stands for a secret in a request that is shown.
+const Mask = "REDACTED"
+
 // Masked returns a Credential that takes the same place and scheme in a request, and holds no secret.
 func (c Credential) Masked() Credential {
-	const mask, longestScheme = "REDACTED", 12
-	masked := Key{value: mask}
-	scheme, _, hasScheme := strings.Cut(c.Key.authorization, " ")
+	masked := Key{value: Mask}
+	scheme, _, _ := strings.Cut(c.Key.authorization, " ")
 	if c.Placement.Basic {
-		masked.value = "Basic " + mask
-	} else if hasScheme && len(scheme) <= longestScheme && strings.IndexFunc(scheme, func(r rune) bool { return !unicode.IsLetter(r) }) < 0 {
-		masked.authorization = scheme + " " + mask
+		masked.value = "Basic " + Mask
+	} else if slices.ContainsFunc(append([]string{"Basic"}, usualSchemes...), func(usual string) bool { return strings.EqualFold(usual, scheme) }) {
+		masked.authorization = scheme + " " + Mask
 	}
 	return Credential{Key: masked, Placement: c.Placement}
 }

@@ -3,6 +3,7 @@ package authserver
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"maps"
 	"strings"
 	"time"
@@ -21,16 +22,43 @@ type Access struct {
 	grant  grant
 }
 
-// Check looks up an access token and its grant. Nothing is cached, so that a
-// revocation holds at once on every replica.
-func (s *Server) Check(ctx context.Context, token string) (*Access, error) {
-	found, err := s.access.Get(ctx, token)
-	if err != nil {
-		return nil, endedIfAbsent(err)
+// maxReadings bounds the tokens whose records are kept decoded.
+const maxReadings = 10_000
+
+// A reading is an access token's record and its grant's, as they were last read.
+type reading struct {
+	token store.Record[tokenRecord]
+	grant store.Record[grant]
+}
+
+// read asks the store every time, so that a revocation holds at once on every replica.
+func (s *Server) read(ctx context.Context, token string) (r *reading, err error) {
+	key := sha256.Sum256([]byte(token))
+	if known, ok := s.readings.Get(key); ok {
+		if unchanged, err := s.store.Unchanged(ctx, known.token.Stamp, known.grant.Stamp); unchanged || err != nil {
+			return known, err
+		}
+		s.readings.Remove(key)
 	}
-	g, err := s.findGrant(ctx, found.Value.GrantID)
+	r = &reading{}
+	if r.token, err = s.access.Get(ctx, token); err == nil {
+		r.grant, err = s.grants.Get(ctx, r.token.Value.GrantID)
+	}
+	if err == nil {
+		s.readings.Add(key, r)
+	}
+	return r, endedIfAbsent(err)
+}
+
+// Check looks up an access token and its grant.
+func (s *Server) Check(ctx context.Context, token string) (*Access, error) {
+	r, err := s.read(ctx, token)
 	if err != nil {
 		return nil, err
+	}
+	found, g := r.token, r.grant.Value
+	if !s.isLive(&g) {
+		return nil, ErrEnded
 	}
 	const usesPerIdleTime = 20 // so that a call is seldom a write
 	if s.Now().Sub(g.LastUsed) >= min(time.Minute, s.settings.IdleTTL/usesPerIdleTime) {

@@ -68,9 +68,13 @@ func endedIfAbsent(err error) error {
 	return err
 }
 
+func (s *Server) isLive(g *grant) bool {
+	return s.honours(g.Binding) && !hasPassed(g.LastUsed.Add(s.settings.IdleTTL), s.Now())
+}
+
 func (s *Server) findGrant(ctx context.Context, id string) (grant, error) {
 	found, err := s.grants.Get(ctx, id)
-	if g := found.Value; err == nil && (!s.honours(g.Binding) || hasPassed(g.LastUsed.Add(s.settings.IdleTTL), s.Now())) {
+	if err == nil && !s.isLive(&found.Value) {
 		return grant{}, ErrEnded
 	}
 	return found.Value, endedIfAbsent(err)

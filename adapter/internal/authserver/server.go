@@ -6,6 +6,7 @@ package authserver
 import (
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"crypto/x509"
 	"encoding/base64"
 	"errors"
@@ -18,6 +19,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/labstack/echo/v4"
 	"golang.org/x/sync/singleflight"
 
@@ -87,6 +89,7 @@ type lasting struct {
 
 	provider   *idp.Server // nil if people type a key
 	documents  *documents
+	readings   *lru.Cache[[sha256.Size]byte, *reading]
 	refreshing singleflight.Group
 	renewals   atomic.Int64 // under way
 	tables
@@ -132,6 +135,7 @@ func New(options Options, records *store.Store) *Server {
 	s := &Server{Options: options, lasting: &lasting{settings: options.Config.SignIn(), tables: newTables(records)}}
 	s.resource, _ = url.Parse(options.Config.Server.Endpoint()) // The config is checked.
 	s.origin, s.prefix = originOf(s.resource), strings.TrimSuffix(s.settings.Path, "/")
+	s.readings, _ = lru.New[[sha256.Size]byte, *reading](maxReadings) // It fails only for no size.
 	s.documents = newDocuments(options.Network, options.Now)
 	if p := s.settings.Provider; s.settings.With == "provider" {
 		s.provider = idp.New(idp.Options{

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 )
 
-// Errors of Lease.ReadAll.
+// Errors of reading under a Lease.
 var (
 	ErrSpent    = errors.New("the memory for requests and replies is used up")
 	ErrTooLarge = errors.New("the body is over its limit")
@@ -41,8 +41,8 @@ func (l *Lease) Move() Lease {
 	return moved
 }
 
-func (l *Lease) take(bytes int64) bool {
-	if l.budget.held.Add(bytes) > l.ceiling {
+func (l *Lease) take(bytes, ceiling int64) bool {
+	if l.budget.held.Add(bytes) > ceiling {
 		l.budget.held.Add(-bytes)
 		return false
 	}
@@ -50,17 +50,30 @@ func (l *Lease) take(bytes int64) bool {
 	return true
 }
 
-// ReadAll reads at most limit bytes. It makes room for expected bytes at once, if that
-// is not negative, and for more only as they come.
-func (l *Lease) ReadAll(r io.Reader, expected, limit int64) ([]byte, error) {
-	const leastGrowth = 4 << 10
+// ReadReply reads at most limit bytes. length is what was announced, or negative.
+func (l *Lease) ReadReply(r io.Reader, length, limit int64) ([]byte, error) {
+	return l.read(r, length, limit, l.ceiling)
+}
+
+// ReadRequest is ReadReply for a body that may be a stranger's. It gets room only as it comes, and
+// grows only within half of the budget, so that uploads which stall leave room for other calls.
+func (l *Lease) ReadRequest(r io.Reader, length, limit int64) ([]byte, error) {
+	const onTheWordOfAHeader = 16 << 10
+	if length >= 0 {
+		limit = min(length, limit)
+	}
+	return l.read(r, min(length, onTheWordOfAHeader), limit, l.ceiling/2)
+}
+
+func (l *Lease) read(r io.Reader, expected, limit, growthCeiling int64) ([]byte, error) {
+	if expected < 0 {
+		expected = 4 << 10
+	}
 	var data []byte
-	for room := expected + 1; ; room = 0 { // One more, so that the end is seen without growing.
+	// One byte more than expected, so that the end is seen without growing.
+	for room, ceiling := expected+1, l.ceiling; ; room, ceiling = 2*int64(len(data)), growthCeiling {
 		if len(data) == cap(data) {
-			if room <= 0 {
-				room = int64(max(2*len(data), leastGrowth))
-			}
-			if room = min(room, limit+1); !l.take(room - int64(len(data))) {
+			if room = min(room, limit+1); !l.take(room-int64(len(data)), ceiling) {
 				return nil, ErrSpent
 			}
 			data = append(make([]byte, 0, room), data...)

@@ -17,9 +17,9 @@ const searchAbove = 80
 // Options are what Build is told beside the config.
 type Options struct {
 	UserAgent string
-	// IsRefresh says that the config has fitted an earlier description. A selector
-	// that matches nothing is then only a warning.
-	IsRefresh bool
+	// Refreshes are the Guards of the catalog that the same config made of an earlier
+	// description, or nil. With them, a selector that matches nothing is only a warning.
+	Refreshes Guards
 }
 
 type builder struct {
@@ -41,7 +41,7 @@ func (b *builder) warn(err error) { b.warnings = append(b.warnings, err.Error())
 
 // unmatched is told of a selector that matches nothing.
 func (b *builder) unmatched(err error) {
-	if b.IsRefresh {
+	if b.Refreshes != nil {
 		b.warn(err)
 	} else {
 		b.fail(err)
@@ -67,7 +67,8 @@ func Build(description *openapi.Description, c *config.Config, options Options) 
 		b.candidates = append(b.candidates, &candidate{operation: description.Operations[i], defaultName: name})
 	}
 	b.applyRules()
-	served := b.bindAll(b.choose())
+	chosen, guards := b.keepGuards(b.choose())
+	served := b.bindAll(chosen)
 	b.checkRuledArguments()
 	b.refuseSharedKeys()
 
@@ -76,6 +77,7 @@ func Build(description *openapi.Description, c *config.Config, options Options) 
 		Title:    cmp.Or(c.Server.Title, description.Title),
 		Version:  cmp.Or(c.Server.Version, description.Version, "0"),
 		Identify: b.identifyTool(),
+		Guards:   guards,
 		status:   b.statusDefinition(),
 	}
 	searching := c.Tools.Mode == "search" || c.Tools.Mode == "auto" && len(served) > searchAbove

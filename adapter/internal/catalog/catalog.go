@@ -23,7 +23,8 @@ type Catalog struct {
 	// BaseScopes are what every token needs, and Scopes what any tool does. Both are nil without OAuth.
 	BaseScopes, Scopes []string
 
-	Held map[int]*Tool // by the place of their limit
+	Guards Guards
+	Held   map[int]*Tool // by the place of their limit
 	// ReadOnly is the catalog of callers who may not write. It is nil without policy.may_write.
 	ReadOnly *Catalog
 

@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	keyLifetime = 10 * time.Minute
+	// KeyLifetime is how long a server's keys are used before they are fetched again.
+	KeyLifetime = 10 * time.Minute
 	// refetchPause keeps tokens with invented key ids from each costing a request.
 	refetchPause = 10 * time.Second
 )
@@ -97,10 +98,21 @@ func (s *Server) Verify(ctx context.Context, token *JWT) (Claims, error) {
 // every bad signature, and reports an outage as a bad token.
 type keyCache struct {
 	set       KeySet
+	serial    int // counts the sets
 	byID      map[string][]crypto.PublicKey
 	expires   time.Time
 	refetched time.Time // for an unknown key id
 	err       error     // of the last fetch
+}
+
+// KeySerial returns a number that changes whenever the keys may have, or 0 if they are due to be fetched.
+func (s *Server) KeySerial() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.Now().Before(s.keys.expires) {
+		return 0
+	}
+	return s.keys.serial
 }
 
 func (s *Server) signingKeys(ctx context.Context, address, keyID string) ([]crypto.PublicKey, error) {
@@ -120,7 +132,8 @@ func (s *Server) signingKeys(ctx context.Context, address, keyID string) ([]cryp
 			s.keys.refetched = now
 		}
 		if s.keys.err = err; err == nil {
-			s.keys.set, s.keys.byID, s.keys.expires = set, map[string][]crypto.PublicKey{}, now.Add(keyLifetime)
+			s.keys.set, s.keys.byID, s.keys.expires = set, map[string][]crypto.PublicKey{}, now.Add(KeyLifetime)
+			s.keys.serial++
 		}
 		return set, err
 	})

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"restmcp/adapter/internal/budget"
@@ -28,6 +29,7 @@ type Client struct {
 	transport *http.Transport
 	api       config.API
 	maxResult int
+	closed    atomic.Bool
 }
 
 // NewClient returns a Client that keeps a connection for each call that may be in flight. secure may be nil.
@@ -50,8 +52,11 @@ func NewClient(c *config.Config, secure *tls.Config) *Client {
 	}
 }
 
-// Close closes the idle connections.
-func (c *Client) Close() { c.transport.CloseIdleConnections() }
+// Close closes the idle connections, and those of later requests as they end.
+func (c *Client) Close() {
+	c.closed.Store(true)
+	c.transport.CloseIdleConnections()
+}
 
 // A Credential is a caller's proof for the API.
 type Credential interface {
@@ -95,6 +100,9 @@ func (c *Client) Send(request *http.Request, credential Credential, writes bool,
 	var body []byte
 	if err == nil {
 		body, err = c.readBody(request, response, lease)
+	}
+	if c.closed.Load() {
+		c.transport.CloseIdleConnections()
 	}
 	secrets := Secrets(credential.Secrets())
 	if err != nil {
@@ -152,7 +160,7 @@ func (c *Client) readBody(request *http.Request, response *http.Response, lease 
 	case length > limit:
 		return nil, budget.ErrTooLarge
 	default:
-		return lease.ReadAll(response.Body, length, limit)
+		return lease.ReadReply(response.Body, length, limit)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -47,6 +48,8 @@ func Run(ctx context.Context, load func() (*config.Config, error), ready func(ad
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)
 
+	defer runtime.KeepAlive(ballast())
+
 	c, err := load()
 	if err != nil {
 		return err
@@ -82,6 +85,15 @@ func Run(ctx context.Context, load func() (*config.Config, error), ready func(ad
 		return nil // It was stopped before it was ready.
 	}
 	return err
+}
+
+// ballast makes a small heap be collected less often. It is never touched, so it takes no memory
+// itself, but as much again may be garbage. An operator who sets GOGC decides alone.
+func ballast() []byte {
+	if os.Getenv("GOGC") != "" {
+		return nil
+	}
+	return make([]byte, 16<<20)
 }
 
 func reload(ctx context.Context, a *adapter.Adapter, p *ports, load func() (*config.Config, error)) error {
