@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"math"
 	"net/http"
+	"strconv"
 
 	"restmcp/adapter/internal/auth"
 	"restmcp/adapter/internal/catalog"
-	"restmcp/adapter/internal/idp"
 	"restmcp/adapter/internal/mcp"
 	"restmcp/policy"
 )
@@ -65,8 +63,10 @@ func (x *exchange) named() policy.Caller {
 	}
 	c := &x.caller
 	switch c.Anonymous = x.shown.IsZero(); {
+	case x.token != nil && x.token.Grant != "":
+		c.Credential = "grant:" + x.token.Grant
 	case x.token != nil:
-		c.Credential = "grant:" + cmp.Or(x.token.Grant, fmt.Sprintf("%q %s", c.Subject, x.token.Client))
+		c.Credential = "grant:" + strconv.Quote(c.Subject) + " " + x.token.Client
 	case !x.shown.Key.IsZero():
 		c.Credential = x.shown.Key.Subject()
 	default:
@@ -139,77 +139,6 @@ func (x *exchange) useCredential(credential string, err error) error {
 		x.key = auth.KeyBehind(x.shown.Token, credential, !x.token.HoldsKey)
 	}
 	return err
-}
-
-// isCondemned reports whether identify's error is a sure verdict on the credential.
-func isCondemned(err error) bool {
-	rejection, ok := errors.AsType[*auth.Rejection](err)
-	return ok && !rejection.Unsure
-}
-
-// renew replaces a credential that the API has refused, if that can be done.
-func (x *exchange) renew(ctx context.Context) error {
-	if x.token == nil || !x.token.CanRenew() {
-		return nil
-	}
-	return x.useCredential(x.token.Renew(ctx))
-}
-
-// askAgain asks identify afresh, unless there is a rejection that stands already.
-// A credential that is rejected for sure ends its grant.
-func (x *exchange) askAgain(ctx context.Context, standing error) (caller policy.Caller, err error) {
-	if err = standing; err == nil && x.identifier != nil {
-		caller, err = x.identifier.Refresh(ctx, x.inquiry())
-	}
-	if x.token != nil && isCondemned(err) {
-		x.token.End(ctx)
-	}
-	return caller, err
-}
-
-// afterUnauthorized decides what a 401 from the API to a tool's call means. It
-// returns nil where identify finds the credential good: some endpoints answer 401 to a good one.
-func (x *exchange) afterUnauthorized(ctx context.Context, message string) *mcp.Error {
-	if x.key.IsZero() {
-		return x.unauthorized(fmt.Sprintf("The API needs a credential: %s.", message))
-	}
-	rejection := &auth.Rejection{Message: message}
-	var certain error
-	if x.identifier == nil && (x.token == nil || !x.token.CanRenew()) {
-		certain = rejection
-	}
-	if err := x.renew(ctx); err != nil {
-		return x.refusalFor(err)
-	}
-	_, err := x.askAgain(ctx, certain)
-	if isCondemned(err) || err == nil && x.identifier == nil {
-		return x.refusalFor(rejection)
-	}
-	return nil
-}
-
-// refusalFor is the one place where a failure to authenticate gets its status.
-// What is not a verdict on the credential is 503, so that no client throws a good one away.
-func (x *exchange) refusalFor(err error) *mcp.Error {
-	if refusal, ok := errors.AsType[*mcp.Error](err); ok {
-		return refusal
-	}
-	if rejection, ok := errors.AsType[*auth.Rejection](err); ok {
-		return x.unauthorized(fmt.Sprintf("The API refused the credential: %s.", rejection.Message))
-	}
-	if invalid, ok := errors.AsType[*idp.Invalid](err); ok {
-		return x.unauthorized(fmt.Sprintf("The token is not accepted: %s.", invalid.Reason))
-	}
-	if limited, ok := errors.AsType[*auth.TooManyFailures](err); ok {
-		return mcp.RetryLater(http.StatusTooManyRequests, int(math.Ceil(limited.RetryAfter.Seconds())), limited.Error())
-	}
-	x.logs.general.Warn("a caller could not be checked", "request_id", x.requestID(), "cause", x.redact(err.Error()))
-	const retryAfter = 5
-	return mcp.RetryLater(http.StatusServiceUnavailable, retryAfter, "Who you are, or what you may do, cannot be checked just now; try again shortly. Request id: "+x.requestID())
-}
-
-func (x *exchange) unauthorized(problem string) *mcp.Error {
-	return x.gate.Unauthorized(x.http.Header, x.shown, x.neededScopes(), problem)
 }
 
 // neededScopes names all at once, so that one sign-in is enough for this request.

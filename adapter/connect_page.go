@@ -1,7 +1,6 @@
 package adapter
 
 import (
-	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -42,7 +41,7 @@ func (s *snapshot) connectPage(c echo.Context) error {
 func (s *snapshot) renderConnectPage(hint string) ([]byte, error) {
 	server := s.connection()
 	view := page.Connect{
-		Server: server, Title: cmp.Or(s.catalog.Title, s.catalog.Name), Hint: hint,
+		Server: server, Title: s.title(), Hint: hint,
 		Curl: s.curlToTry(server), ListsOpen: s.gate.OpensLists(), Links: s.config.Server.Links,
 	}
 	for _, client := range connect.Clients() {

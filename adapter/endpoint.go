@@ -101,24 +101,3 @@ func (x *exchange) answer() *mcp.Error {
 	x.wire.WriteToolResult(x.w, &x.request, &result)
 	return nil
 }
-
-// refusalResult is a refusal that comes too late for its HTTP status.
-func refusalResult(refusal *mcp.Error) mcp.Result {
-	if told, ok := refusal.Data.(*policy.Refusal); ok {
-		return mcp.ErrorResult(string(mcp.Encode(told)))
-	}
-	return mcp.ErrorResult(refusal.Message)
-}
-
-func (x *exchange) refuse(refusal *mcp.Error) {
-	x.recordRefusal(refusal)
-	result, ok := x.gate.AsResult(x.http.UserAgent(), refusal)
-	if !ok && x.request.IsStreaming() {
-		result, ok = refusalResult(refusal), true
-	}
-	if ok && x.request.Method == mcp.MethodCallTool && !x.request.IsNotification() {
-		x.wire.WriteToolResult(x.w, &x.request, &result)
-	} else {
-		x.wire.WriteError(x.w, &x.request, refusal)
-	}
-}

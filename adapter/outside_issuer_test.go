@@ -293,3 +293,24 @@ func TestIssuerForward(t *testing.T) {
 	equal(t, "what the API gets", mockSent(r), k.Access)
 	equal(t, "exchanges", m.Count(mockExchange), 0)
 }
+
+// jq's del writes to every object in its input, and calls with one token share their claims.
+func TestCallsAtOnceDoNotWriteToTheirClaims(t *testing.T) {
+	t.Parallel()
+	m := newMockIssuer(t)
+	r := start(t, m.Setup("auth: {"+mockAsIssuer("")+"}\npolicy: {may_connect: 'del(.email) | .org.k0 == 0'}"))
+	org := mockClaims{}
+	for i := range 200 {
+		org[fmt.Sprint("k", i)] = i
+	}
+	token := m.Token(r, mockClaims{"email": "a@example.com", "org": org}).Access
+	var callers sync.WaitGroup
+	for range 8 {
+		callers.Go(func() {
+			for range 100 {
+				equal(t, "status", issuerStatus(r, token), 200)
+			}
+		})
+	}
+	callers.Wait()
+}

@@ -172,6 +172,31 @@ func TestRefreshLeavesOutWhatLostItsGuard(t *testing.T) {
 	}
 }
 
+func TestRefreshKeepsEachGuard(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ tools, before, after, want string }{
+		"one for another": {"exclude: [{tag: internal}], rules: [{match: {tag: public}, result: .name}]",
+			"/dogs: {get: {operationId: dogs, tags: [internal]}}", "/dogs: {get: {operationId: dogs, tags: [public]}}", "owls"},
+		"a read that writes": {"read_only: true, rules: [{match: {tag: acts, writes: false}, read_only: false}]",
+			"/dogs: {get: {operationId: dogs, tags: [acts]}}", "/dogs: {get: {operationId: dogs}}", "owls"},
+		"a header": {"rules: [{match: {tag: acts}, headers: {X-Dry-Run: 'true'}}]",
+			"/dogs: {post: {operationId: dogs, tags: [acts]}}", "/dogs: {post: {operationId: dogs}}", "owls"},
+		"a variable's name": {"exclude: [{path: '/dogs/{id}'}]",
+			"/dogs/{id}: {delete: {operationId: dogs}}", "/dogs/{dog}: {delete: {operationId: dogs}}", "owls"},
+		"a twin that never had it": {"exclude: [hounds]",
+			"/d/{a}: {get: {operationId: hounds}}\n  /d/{b}: {get: {operationId: dogs}}", "/d/{b}: {get: {operationId: dogs}}", "dogs owls"},
+	} {
+		with := func(paths, other string) string {
+			return describe("  " + paths + "\n  /x: {get: {operationId: " + other + ", tags: [public]}}\n")
+		}
+		d := serveDescription(t, with(c.before, "cats"))
+		r := start(t, setup{Config: fmt.Sprintf("api: {openapi: %q, refresh: 10ms}\ntools: {%s}", d.URL, c.tools)})
+		d.text.Store(with(c.after, "owls"))
+		longUntil(t, "the owls are served", func() bool { return strings.Contains(r.Names(), "owls") })
+		equal(t, name, r.Names(), c.want)
+	}
+}
+
 func TestLateIssuerThatDoesNotFit(t *testing.T) {
 	t.Parallel()
 	d := serveDescription(t, "")

@@ -72,9 +72,6 @@ type Store struct {
 // DefaultOAuth returns the section auth.oauth as an empty one reads.
 func DefaultOAuth() *OAuth { return &OAuth{Scopes: []string{"mcp"}} }
 
-// DefaultIssuer returns the section auth.oauth.issuer as an empty one reads.
-func DefaultIssuer() *Issuer { return &Issuer{TokenTypes: []string{"at+jwt"}, Send: "exchange"} }
-
 // DefaultSignIn returns the section auth.oauth.sign_in as an empty one reads.
 func DefaultSignIn() *SignIn {
 	return &SignIn{
@@ -88,7 +85,7 @@ func DefaultSignIn() *SignIn {
 }
 
 func (o *OAuth) setDefaults()  { *o = *DefaultOAuth() }
-func (i *Issuer) setDefaults() { *i = *DefaultIssuer() }
+func (i *Issuer) setDefaults() { *i = Issuer{TokenTypes: []string{"at+jwt"}, Send: "exchange"} }
 func (s *SignIn) setDefaults() { *s = *DefaultSignIn() }
 
 // OAuth returns auth.oauth, or nil.

@@ -30,10 +30,10 @@ func ParseQuery(expression string) (*Query, error) {
 	return &Query{code, sync.OnceValues(func() (*Query, error) { return ParseQuery("[path(" + expression + "\n)]") })}, nil
 }
 
-// Run applies q to decoded JSON. No output gives null, and several give an array.
+// Run applies q to decoded JSON, which it only reads. No output gives null, and several give an array.
 func (q *Query) Run(ctx context.Context, input any) (any, error) {
 	var outputs []any
-	iterator := q.code.RunWithContext(ctx, input)
+	iterator := q.code.RunWithContext(ctx, clone(input))
 	for output, ok := iterator.Next(); ok; output, ok = iterator.Next() {
 		if err, failed := output.(error); failed {
 			return nil, err
@@ -49,6 +49,26 @@ func (q *Query) Run(ctx context.Context, input any) (any, error) {
 		return outputs[0], nil
 	default:
 		return outputs, nil
+	}
+}
+
+// clone is there because gojq's del writes to its input, which other calls may be reading.
+func clone(value any) any {
+	switch container := value.(type) {
+	case map[string]any:
+		members := make(map[string]any, len(container))
+		for name, member := range container {
+			members[name] = clone(member)
+		}
+		return members
+	case []any:
+		items := make([]any, len(container))
+		for i, item := range container {
+			items[i] = clone(item)
+		}
+		return items
+	default:
+		return value
 	}
 }
 

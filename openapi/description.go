@@ -43,26 +43,6 @@ type Description struct {
 	routes       map[string]*route // by method
 }
 
-// An Operation is one method of one path.
-type Operation struct {
-	ID, Method, Path string
-	Summary          string
-	Tags             []string
-	Deprecated       bool
-	// Credentials are the places where it takes a credential.
-	Credentials []Credential
-
-	description *Description
-	model       *document.Operation
-}
-
-// A Credential is a place in a request that proves who is calling.
-type Credential struct {
-	In    string // "header", "query" or "cookie"
-	Name  string
-	Basic bool // HTTP Basic authentication
-}
-
 // ErrTooLarge is the error of Load or Bind once the description's files together are past the limit.
 var ErrTooLarge = document.ErrTooLarge
 
@@ -129,80 +109,3 @@ func (d *Description) Warnings() []string { return d.document.Warnings }
 type unwarned struct{ *document.Document }
 
 func (unwarned) Warnf(string, ...any) {}
-
-func schemeNames(security *openapi3.SecurityRequirements) []string {
-	if security == nil {
-		return nil
-	}
-	var names []string
-	for _, requirement := range *security {
-		names = append(names, slices.Sorted(maps.Keys(requirement))...)
-	}
-	return names
-}
-
-func credentials(doc *document.Document, schemeNames []string) []Credential {
-	var places []Credential
-	for _, name := range schemeNames {
-		scheme := doc.Schemes[name]
-		if scheme == nil || scheme.Type == "mutualTLS" {
-			continue
-		}
-		place := Credential{In: inHeader, Name: "Authorization", Basic: scheme.Scheme == "basic"}
-		if strings.EqualFold(scheme.Type, "apiKey") && scheme.Name != "" {
-			place = Credential{In: scheme.In, Name: scheme.Name}
-		}
-		if place.In != inQuery && place.In != inCookie {
-			place.In, place.Name = inHeader, http.CanonicalHeaderKey(place.Name)
-		}
-		if !slices.Contains(places, place) {
-			places = append(places, place)
-		}
-	}
-	return places
-}
-
-// String names the operation for messages.
-func (op *Operation) String() string {
-	if op.ID == "" {
-		return op.Method + " " + op.Path
-	}
-	return op.ID + " (" + op.Method + " " + op.Path + ")"
-}
-
-// Prose returns the summary and description in at most limit bytes, cut at a sentence.
-func (op *Operation) Prose(limit int) string {
-	prose := op.model.Description
-	if !strings.HasPrefix(prose, op.Summary) {
-		prose = strings.TrimSpace(op.Summary + "\n\n" + prose)
-	}
-	return strings.Clone(schema.Shorten(prose, limit))
-}
-
-// ReplyOutline sketches a successful reply in at most limit bytes, or returns ""
-// if the description does not tell.
-func (op *Operation) ReplyOutline(limit int) string {
-	reply := op.description.replySchemas.Compile(op.model.Reply)
-	if reply.Types == 0 {
-		return ""
-	}
-	return reply.Outline(limit)
-}
-
-// ReplyHas reports whether a successful reply is described as an object with a string
-// or a number at this path of members.
-func (op *Operation) ReplyHas(path ...string) bool {
-	found := op.description.replySchemas.Compile(op.model.Reply).Shapes()
-	for _, name := range path {
-		var members []*schema.Schema
-		for _, shape := range found {
-			members = append(members, shape.Property(name).Shapes()...)
-		}
-		found = members
-	}
-	return slices.ContainsFunc(found, func(s *schema.Schema) bool { return s.Types.Is(schema.String | schema.Number) })
-}
-
-func (op *Operation) warnf(format string, args ...any) {
-	op.description.document.Warnf("%s: "+format, append([]any{op}, args...)...)
-}

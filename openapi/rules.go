@@ -19,7 +19,7 @@ type Rule struct {
 	Schema      json.RawMessage // JSON Schema that values must fit as well
 	Fixed       json.RawMessage // hides it, and sends this
 	Hidden      bool            // hides it, and sends nothing
-	Supplied    bool            // hides it, and sends what Arguments is given for it
+	Supplied    bool            // hides it, and sends what Prepare is given for it
 	Base64      bool            // callers write text, and its base64 is sent
 }
 

@@ -42,8 +42,7 @@ type Counters interface {
 	Recalls(ctx context.Context, key string) (bool, error)
 }
 
-// ErrFull is the error of Counters in memory that have no room for a new caller.
-var ErrFull = errors.New("the table of counts is full; give the server a store")
+var errFull = errors.New("the table of counts is full; give the server a store")
 
 // memoryEntries take about 30 MB.
 const memoryEntries = 400_000
@@ -92,7 +91,7 @@ func (m *memory) put(key string, e entry, now time.Time) error {
 			}
 		}
 		if len(m.entries) >= memoryEntries {
-			return ErrFull
+			return errFull
 		}
 	}
 	m.entries[hashed] = e

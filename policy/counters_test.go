@@ -4,6 +4,7 @@ import (
 	"errors"
 	"runtime"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -32,7 +33,7 @@ func TestInventedCallersResetNobodysCount(t *testing.T) {
 
 	before, turnedAway := heapInUse(), 0
 	for i := range 1_000_000 {
-		if err := admit(strconv.Itoa(i), i%2 == 0); errors.Is(err, policy.ErrFull) {
+		if err := admit(strconv.Itoa(i), i%2 == 0); err != nil && strings.Contains(err.Error(), "the table of counts is full") {
 			turnedAway++
 		} else if err != nil {
 			t.Fatal(err)

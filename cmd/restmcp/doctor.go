@@ -35,7 +35,7 @@ func newDoctorCommand() *cobra.Command {
 		if *timeout <= 0 {
 			return errors.New("--timeout must be above zero\n  hint: --timeout 30s")
 		}
-		findings, err := doctor.Examine(cmd.Context(), args[0], doctor.Options{Token: os.Getenv("RESTMCP_TOKEN"), Timeout: *timeout, Version: adapter.Version})
+		findings, err := doctor.Examine(cmd.Context(), args[0], doctor.Options{Token: os.Getenv(tokenVariable), Timeout: *timeout, Version: adapter.Version})
 		if err != nil {
 			return err
 		}

@@ -83,7 +83,7 @@ func (i *Issuer) Check(ctx context.Context, token, address string) (*Token, erro
 		source = &exchanged{i.exchanges, sha256.Sum256([]byte(token)), parameters, claims.Time("exp"), i.log}
 	}
 	return &Token{
-		Namespace: IssuerUser, Client: cmp.Or(claims.Text("client_id"), claims.Text("azp")),
+		Namespace: issuerUser, Client: cmp.Or(claims.Text("client_id"), claims.Text("azp")),
 		Scopes: claims.Scopes(), Claims: claims, Source: source,
 	}, nil
 }

@@ -8,7 +8,7 @@ import (
 // Namespaces of subjects, so that no one from one source can pass for someone from another.
 const (
 	APIUser      = "user:"
-	IssuerUser   = "issuer:"
+	issuerUser   = "issuer:"
 	ProviderUser = "provider:"
 )
 

@@ -58,7 +58,7 @@ func (s *Server) Check(ctx context.Context, token string) (*Access, error) {
 	}
 	found, g := r.token, r.grant.Value
 	if !s.isLive(&g) {
-		return nil, ErrEnded
+		return nil, errEnded
 	}
 	const usesPerIdleTime = 20 // so that a call is seldom a write
 	if s.Now().Sub(g.LastUsed) >= min(time.Minute, s.settings.IdleTTL/usesPerIdleTime) {

@@ -129,7 +129,7 @@ func (s *Server) disconnect(c echo.Context, grantID string) error {
 	if err == nil && g.Subject == subject {
 		err = s.end(contextOf(c), &g, "revoked")
 	}
-	if errors.Is(err, ErrEnded) {
+	if errors.Is(err, errEnded) {
 		return nil
 	}
 	return err

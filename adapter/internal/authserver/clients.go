@@ -2,9 +2,6 @@ package authserver
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"crypto/subtle"
-	"encoding/base64"
 	"errors"
 	"net/http"
 	"net/url"
@@ -31,15 +28,6 @@ type client struct {
 	publisher      string // its host
 	keysURL        string // if it may use private_key_jwt
 	needsAssertion bool   // if it may use nothing else
-}
-
-func digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return base64.RawURLEncoding.EncodeToString(sum[:])
-}
-
-func hasDigest(text, wanted string) bool {
-	return subtle.ConstantTimeCompare([]byte(digest(text)), []byte(wanted)) == 1
 }
 
 func invalidClient(description string) *oauthError {

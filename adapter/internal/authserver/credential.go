@@ -47,7 +47,7 @@ func (c credential) renewed(token idp.Token, now time.Time) credential {
 func hasPassed(moment, now time.Time) bool { return !moment.IsZero() && !now.Before(moment) }
 
 // liveCredential returns the grant's credential, renewed if it is due. A dead one
-// ends the grant, with ErrEnded; an outage ends nothing.
+// ends the grant, with errEnded; an outage ends nothing.
 func (s *Server) liveCredential(ctx context.Context, g *grant) (credential, error) {
 	current, now := g.Credential, s.Now()
 	expired := hasPassed(current.Expires, now)
@@ -58,7 +58,7 @@ func (s *Server) liveCredential(ctx context.Context, g *grant) (credential, erro
 		return current, nil
 	}
 	next, err := s.renew(ctx, g)
-	if err != nil && !expired && !errors.Is(err, ErrEnded) {
+	if err != nil && !expired && !errors.Is(err, errEnded) {
 		return current, nil
 	}
 	return next, err
@@ -149,7 +149,7 @@ func (s *Server) askProvider(ctx context.Context, g *grant) (credential, error) 
 		})
 		switch {
 		case errors.Is(err, store.ErrNotFound):
-			return credential{}, ErrEnded
+			return credential{}, errEnded
 		case err == nil:
 			s.renewClaims(ctx, g, token.ID)
 			return next, nil

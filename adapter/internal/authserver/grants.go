@@ -12,8 +12,8 @@ import (
 	"restmcp/adapter/internal/store"
 )
 
-// ErrEnded says that a token, or the grant behind it, is no good. Any other error is an outage.
-var ErrEnded error = &idp.Invalid{Reason: "it has expired or was revoked"}
+// errEnded says that a token, or the grant behind it, is no good. Any other error is an outage.
+var errEnded error = &idp.Invalid{Reason: "it has expired or was revoked"}
 
 // A grant is one person's approval of one installation of an app.
 type grant struct {
@@ -63,7 +63,7 @@ type tokenRecord struct {
 
 func endedIfAbsent(err error) error {
 	if errors.Is(err, store.ErrNotFound) {
-		return ErrEnded
+		return errEnded
 	}
 	return err
 }
@@ -75,7 +75,7 @@ func (s *Server) isLive(g *grant) bool {
 func (s *Server) findGrant(ctx context.Context, id string) (grant, error) {
 	found, err := s.grants.Get(ctx, id)
 	if err == nil && !s.isLive(&found.Value) {
-		return grant{}, ErrEnded
+		return grant{}, errEnded
 	}
 	return found.Value, endedIfAbsent(err)
 }
@@ -85,12 +85,12 @@ func (s *Server) markUsed(r *store.Record[grant]) {
 	r.Expires = r.Value.LastUsed.Add(s.settings.IdleTTL)
 }
 
-// end deletes a grant, and with it the credential. It returns ErrEnded once that is done.
+// end deletes a grant, and with it the credential. It returns errEnded once that is done.
 func (s *Server) end(ctx context.Context, g *grant, why string) error {
 	_, err := s.grants.Take(context.WithoutCancel(ctx), g.ID)
 	if err == nil {
 		s.Audit(Event{Outcome: why, Subject: g.Subject, Client: g.ClientID, Address: addressOf(ctx)})
-		return ErrEnded
+		return errEnded
 	}
 	return endedIfAbsent(err)
 }

@@ -59,7 +59,7 @@ func (s *Server) token(c echo.Context) error {
 		return errTarget
 	}
 	response, err := redeem(contextOf(c), app, form)
-	if errors.Is(err, ErrEnded) || errors.Is(err, store.ErrNotFound) {
+	if errors.Is(err, errEnded) || errors.Is(err, store.ErrNotFound) {
 		return badRequest("invalid_grant", "The code or token has expired, was revoked, or is not this client's. Sign in again.")
 	} else if err != nil {
 		return err
@@ -71,7 +71,7 @@ func (s *Server) token(c echo.Context) error {
 func (s *Server) grantOf(ctx context.Context, app *client, id string) (grant, error) {
 	g, err := s.findGrant(ctx, id)
 	if err == nil && g.ClientID != app.ID {
-		return grant{}, ErrEnded
+		return grant{}, errEnded
 	}
 	return g, err
 }

@@ -2,58 +2,81 @@ package catalog
 
 import (
 	"fmt"
+	"maps"
+	"regexp"
 	"slices"
 
 	"restmcp/config"
 )
 
-// Guards has, for each method and path, how many parts of the config hold its callers back.
-type Guards map[string]int
+// Guards has, for each method and path, the config keys that hold its callers back.
+type Guards map[string][]string
 
-// guardingSelectors are those whose loss would let a caller do or see more.
-func guardingSelectors(c *config.Config) [][]config.Selector {
-	all := [][]config.Selector{c.Tools.Exclude}
-	for _, r := range c.Tools.Rules {
-		if r.Arguments != nil || r.Scopes != nil || r.Result != nil || !valueOr(r.ReadOnly, true) || !valueOr(r.Anonymous, true) {
-			all = append(all, r.Match)
+// restricts reports whether the loss of a rule could let a caller do or see more.
+func restricts(r config.Rule) bool {
+	return r.Arguments != nil || r.Scopes != nil || r.Result != nil || r.Headers != nil || r.BaseURL != "" ||
+		valueOr(r.Validate, false) || !valueOr(r.ReadOnly, true) || !valueOr(r.Anonymous, true)
+}
+
+func (b *builder) guardsOf(c *candidate) (keys []string) {
+	selects := func(s config.Selector) bool { return c.matches(s, c.writes()) }
+	note := func(key string, i int, selectors []config.Selector) {
+		if slices.ContainsFunc(selectors, selects) {
+			keys = append(keys, fmt.Sprintf("%s[%d]", key, i))
 		}
 	}
-	for _, plan := range c.Policy.Plans {
-		all = append(all, plan.Tools)
+	if slices.ContainsFunc(b.config.Tools.Exclude, selects) {
+		keys = append(keys, "tools.exclude")
 	}
-	for _, limit := range c.Policy.Limits {
-		all = append(all, limit.Tools)
+	for _, i := range c.matchedBy {
+		if restricts(b.config.Tools.Rules[i]) {
+			keys = append(keys, ruleKey(i))
+		}
 	}
-	for _, list := range c.Policy.Lists {
-		all = append(all, list.Tools)
+	p := b.config.Policy
+	for i, plan := range p.Plans {
+		note("policy.plans", i, plan.Tools)
 	}
-	for _, requirement := range c.Policy.Requires {
-		all = append(all, requirement.Tools)
+	for i, limit := range p.Limits {
+		note("policy.limits", i, limit.Tools)
 	}
-	return all
+	for i, list := range p.Lists {
+		note("policy.lists", i, list.Tools)
+	}
+	for i, requirement := range p.Requires {
+		note("policy.requires", i, requirement.Tools)
+	}
+	return keys
 }
+
+var pathVariable = regexp.MustCompile(`\{[^/]*?\}`)
 
 // keepGuards leaves out an operation that has slipped from under a guard, as by a new
 // operationId or tag. At a refresh nobody is watching, so a warning alone would not do.
 func (b *builder) keepGuards(chosen []*candidate) ([]*candidate, Guards) {
-	guards, selectors := Guards{}, guardingSelectors(b.config)
-	for _, c := range b.candidates {
-		route, count := c.operation.Method+" "+c.operation.Path, 0
-		for _, list := range selectors {
-			if slices.ContainsFunc(list, func(s config.Selector) bool { return c.matches(s, c.writes()) }) {
-				count++
-			}
-		}
-		if count < b.Refreshes[route] && slices.Contains(chosen, c) {
-			chosen = slices.DeleteFunc(chosen, func(other *candidate) bool { return other == c })
-			b.warn(fmt.Errorf("%s is left out: an exclude, a rule or a policy no longer selects it\n  hint: bring the config up to date, and reload", c.operation))
-		}
-		if count > 0 {
-			guards[route] = count
-		}
+	guards := Guards{}
+	if b.config.API.Refresh == 0 {
+		return chosen, guards
 	}
-	for route, count := range b.Refreshes {
-		guards[route] = max(guards[route], count)
+	maps.Copy(guards, b.Refreshes)
+	for _, c := range b.candidates {
+		route := c.operation.Method + " " + c.operation.Path
+		shape := pathVariable.ReplaceAllString(route, "{}") // A variable's new name makes no new operation.
+		had, isKnown := b.Refreshes[route]
+		if !isKnown {
+			had = b.Refreshes[shape]
+		}
+		has := b.guardsOf(c)
+		lost := slices.IndexFunc(had, func(key string) bool { return !slices.Contains(has, key) })
+		if lost >= 0 && slices.Contains(chosen, c) {
+			chosen = slices.DeleteFunc(chosen, func(other *candidate) bool { return other == c })
+			b.warn(fmt.Errorf("%s is left out: %s no longer selects it\n  hint: bring the config up to date, and reload", c.operation, had[lost]))
+		}
+		guards[route], guards[shape] = union(had, has), union(guards[shape], has)
 	}
 	return chosen, guards
+}
+
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 }

@@ -16,7 +16,7 @@ const methodCancelled = "notifications/cancelled"
 func (s *Server) ReadLine(line []byte, settled string) (Request, *Error) {
 	header := http.Header{}
 	if settled != "" {
-		header.Set(VersionHeader, settled)
+		header.Set(versionHeader, settled)
 	}
 	return s.read(header, line, true)
 }

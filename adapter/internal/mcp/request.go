@@ -19,8 +19,8 @@ const (
 	MethodCallTool   = "tools/call"
 )
 
-// VersionHeader is MCP-Protocol-Version, spelt as net/http keys it.
-const VersionHeader = "Mcp-Protocol-Version"
+// versionHeader is MCP-Protocol-Version, spelt as net/http keys it.
+const versionHeader = "Mcp-Protocol-Version"
 
 // A Request is one message from a client. It refers to the body that it was read from.
 type Request struct {
@@ -106,7 +106,7 @@ func (s *Server) read(header http.Header, body []byte, onLine bool) (Request, *E
 
 // negotiate settles the era and version of r; the first case that fits decides.
 func (s *Server) negotiate(r *Request, e *envelope, header http.Header) *Error {
-	marked := headerValue(header, VersionHeader)
+	marked := headerValue(header, versionHeader)
 	isLegacy := slices.Contains(s.legacy, marked)
 	switch {
 	case e.version != nil && (!isLegacy || string(unquote(e.version)) != marked):
@@ -153,7 +153,7 @@ func (s *Server) checkModern(r *Request, e *envelope, header http.Header) *Error
 		}
 	}
 	if !r.IsNotification() && !r.onLine {
-		if err := cmp.Or(checkMirror(header, VersionHeader, asked, true), checkMirrors(r, e, header, true)); err != nil {
+		if err := cmp.Or(checkMirror(header, versionHeader, asked, true), checkMirrors(r, e, header, true)); err != nil {
 			return err
 		}
 	}

@@ -21,7 +21,7 @@ var (
 
 func (s *Server) setHeaders(w http.ResponseWriter, r *Request) {
 	w.Header()["Cache-Control"] = noStore
-	w.Header()[VersionHeader] = []string{cmp.Or(r.Version, s.Versions[0])}
+	w.Header()[versionHeader] = []string{cmp.Or(r.Version, s.Versions[0])}
 }
 
 // limitWriteTime keeps a client that does not read from holding a call's memory and slot for good.

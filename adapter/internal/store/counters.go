@@ -51,7 +51,7 @@ func (s *Store) charge(tx *transaction, c *policy.Charge) error {
 	now := s.now().UnixMilli()
 	add := func(key string, amount int) (count int, err error) {
 		ends := c.Ends.UnixMilli()
-		err = tx.queryRow(increment, []any{policyKind, hash(key), amount, ends, now}, &count, &ends)
+		err = tx.queryRow(increment, policyKind, hash(key), amount, ends, now).Scan(&count, &ends)
 		if key == c.Key {
 			c.Ends = time.UnixMilli(ends)
 		}

@@ -424,3 +424,22 @@ func TestKeyFile(t *testing.T) {
 	_, err = d.tryOpen()
 	d.refuses(err, "restore the key file")
 }
+
+func TestBatchThatIsLostAdmitsNobody(t *testing.T) {
+	t.Parallel()
+	d := &database{t, sqliteURL(t), time.UnixMilli(1_800_000_000_000)}
+	s, admitted := d.open(oldKey), make(chan error)
+	s.queue.turns <- struct{}{}
+	go func() {
+		_, err := s.Reserve(t.Context(), []policy.Charge{{Key: "a", Max: 1, Ends: d.now.Add(time.Hour)}})
+		admitted <- err
+	}()
+	var batch []*job
+	for ; len(batch) == 0; time.Sleep(time.Millisecond) {
+		batch = s.queue.nextBatch()
+	}
+	s.commit(append(batch, &job{done: make(chan struct{}), work: func(tx *transaction) error { return errors.Join(errOver, tx.tx.Rollback()) }}))
+	if err := <-admitted; err == nil {
+		t.Error("a call was admitted, and its count was not stored")
+	}
+}

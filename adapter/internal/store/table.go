@@ -98,20 +98,20 @@ func (t Table[T]) Update(ctx context.Context, id string, change func(*Record[T])
 	}
 }
 
+const countUnchanged = `SELECT COUNT(*) FROM restmcp_records a, restmcp_records b
+	WHERE a.kind = $1 AND a.id = $2 AND a.version = $3 AND a.expires > $7 AND b.kind = $4 AND b.id = $5 AND b.version = $6 AND b.expires > $7`
+
 // Unchanged reports whether two records are both still there, as they were read. It costs far less than reading them.
 func (s *Store) Unchanged(ctx context.Context, a, b Stamp) (bool, error) {
-	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
-	defer cancel()
-	statement, err := s.prepared(ctx, `SELECT COUNT(*) FROM restmcp_records a, restmcp_records b
-		WHERE a.kind = $1 AND a.id = $2 AND a.version = $3 AND a.expires > $7 AND b.kind = $4 AND b.id = $5 AND b.version = $6 AND b.expires > $7`)
+	args := []any{a.at.kind, a.at.id, a.version, b.at.kind, b.at.id, b.version, s.now().UnixMilli()}
 	var pairs int
-	if err == nil {
-		err = statement.QueryRowContext(s.forQuickStatements(ctx), a.at.kind, a.at.id, a.version, b.at.kind, b.at.id, b.version, s.now().UnixMilli()).Scan(&pairs)
+	var err error
+	if statement := s.prepared[countUnchanged]; statement == nil {
+		err = s.query(ctx, countUnchanged, args, []any{&pairs}, func() error { return nil })
+	} else if err = statement.QueryRowContext(s.forQuickStatements(ctx), args...).Scan(&pairs); err != nil {
+		err = fmt.Errorf("store: %w", err)
 	}
-	if err != nil {
-		return false, fmt.Errorf("store: %w", err)
-	}
-	return pairs > 0, nil
+	return pairs > 0, err
 }
 
 const recordColumns = "id, version, expires, key_id, sealed"

@@ -109,51 +109,49 @@ type transaction struct {
 	statements map[string]*sql.Stmt
 }
 
+const beginJob, undoJob, endJob = "SAVEPOINT job", "ROLLBACK TO job", "RELEASE job"
+
 // run undoes a job that fails, and keeps the others.
 func (t *transaction) run(batch []*job) error {
 	if len(batch) == 1 {
 		return batch[0].work(t)
 	}
 	for _, j := range batch {
-		if err := t.exec("SAVEPOINT job"); err != nil {
+		if err := t.exec(beginJob); err != nil {
 			return err
 		}
 		if j.err = j.work(t); j.err != nil {
-			if err := t.exec("ROLLBACK TO job"); err != nil {
-				return errors.Join(j.err, err)
+			if err := t.exec(undoJob); err != nil {
+				return err // Not the job's own, which the others would take for theirs.
 			}
 		}
-		if err := t.exec("RELEASE job"); err != nil {
+		if err := t.exec(endJob); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t *transaction) statement(text string) (*sql.Stmt, error) {
-	if t.statements[text] == nil {
-		prepared, err := t.store.prepared(t.ctx, text)
-		if err != nil {
-			return nil, err
-		}
-		t.statements[text] = t.tx.StmtContext(t.ctx, prepared)
+// prepared returns the store's prepared statement for use in the transaction, or nil.
+func (t *transaction) prepared(text string) *sql.Stmt {
+	if shared := t.store.prepared[text]; shared != nil && t.statements[text] == nil {
+		t.statements[text] = t.tx.StmtContext(t.ctx, shared)
 	}
-	return t.statements[text], nil
+	return t.statements[text]
 }
 
-func (t *transaction) exec(text string, args ...any) error {
-	statement, err := t.statement(text)
-	if err == nil {
+func (t *transaction) exec(text string, args ...any) (err error) {
+	if statement := t.prepared(text); statement != nil {
 		_, err = statement.ExecContext(t.ctx, args...)
+	} else {
+		_, err = t.tx.ExecContext(t.ctx, text, args...)
 	}
 	return err
 }
 
-// queryRow scans the one row of a statement into columns.
-func (t *transaction) queryRow(text string, args []any, columns ...any) error {
-	statement, err := t.statement(text)
-	if err != nil {
-		return err
+func (t *transaction) queryRow(text string, args ...any) *sql.Row {
+	if statement := t.prepared(text); statement != nil {
+		return statement.QueryRowContext(t.ctx, args...)
 	}
-	return statement.QueryRowContext(t.ctx, args...).Scan(columns...)
+	return t.tx.QueryRowContext(t.ctx, text, args...)
 }

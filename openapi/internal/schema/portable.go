@@ -3,13 +3,12 @@ package schema
 import (
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"restmcp/openapi/internal/tree"
 )
 
-// MaxPortable is the size that an input schema is cut to.
-const MaxPortable = 16 << 10
+// maxPortable is the size that an input schema is cut to.
+const maxPortable = 16 << 10
 
 // A detail says how much of an argument's schema is shown.
 type detail struct {
@@ -62,7 +61,7 @@ func Portable(arguments []Property, required []string, open bool) []byte {
 	for i := range arguments {
 		show(i)
 	}
-	for total > MaxPortable {
+	for total > maxPortable {
 		largest := -1
 		for i := range arguments {
 			if levels[i] < len(details)-1 && (largest < 0 || sizes[i] > sizes[largest]) {
@@ -84,13 +83,13 @@ func view(s *Schema, d detail) (*tree.Value, int) {
 	shown := v.show(s, d.depth, d.prose)
 	size := len(shown.AppendJSON(nil))
 	if v.nodes > maxNodes {
-		size += MaxPortable
+		size += maxPortable
 	}
 	return shown, size
 }
 
 // maxNodes ends a view early that cannot fit, as references can multiply without end.
-const maxNodes = MaxPortable / 12
+const maxNodes = maxPortable / 12
 
 type viewer struct {
 	detail
@@ -184,7 +183,7 @@ func (v *viewer) showProperties(out *tree.Value, s *Schema, depth int) {
 	if properties != nil {
 		out.Set("properties", tree.NewObject(properties...))
 	}
-	if required := s.Demanded(); len(required) > 0 {
+	if required := s.demanded(); len(required) > 0 {
 		out.Set("required", stringArray(required))
 	}
 	switch {
@@ -221,34 +220,4 @@ func (v *viewer) showChoices(out *tree.Value, s *Schema, depth int) {
 		}
 		out.Set("anyOf", choices[0].Get("anyOf"))
 	}
-}
-
-// Shorten cuts prose to at most limit bytes: at the end of a sentence where there
-// is one, and else at a word.
-func Shorten(prose string, limit int) string {
-	const ellipsis = "…"
-	if len(prose) <= limit {
-		return prose
-	}
-	if limit <= len(ellipsis) {
-		return ""
-	}
-	end := 0
-	for _, stop := range []string{". ", ".\n", "! ", "!\n", "? ", "?\n", "\n\n", "。"} {
-		mark := strings.TrimRight(stop, " \n")
-		if i := strings.LastIndex(prose[:min(limit+len(stop)-len(mark), len(prose))], stop); i >= 0 {
-			end = max(end, i+len(mark))
-		}
-	}
-	if end > limit/4 {
-		return strings.TrimSpace(prose[:end])
-	}
-	end = limit - len(ellipsis)
-	for !utf8.RuneStart(prose[end]) {
-		end--
-	}
-	if space := strings.LastIndexAny(prose[:end], " \n"); space > limit/2 {
-		end = space
-	}
-	return prose[:end] + ellipsis
 }

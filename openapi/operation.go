@@ -1,0 +1,67 @@
+package openapi
+
+import (
+	"slices"
+	"strings"
+
+	"restmcp/openapi/internal/document"
+	"restmcp/openapi/internal/schema"
+)
+
+// An Operation is one method of one path.
+type Operation struct {
+	ID, Method, Path string
+	Summary          string
+	Tags             []string
+	Deprecated       bool
+	// Credentials are the places where it takes a credential.
+	Credentials []Credential
+
+	description *Description
+	model       *document.Operation
+}
+
+// String names the operation for messages.
+func (op *Operation) String() string {
+	if op.ID == "" {
+		return op.Method + " " + op.Path
+	}
+	return op.ID + " (" + op.Method + " " + op.Path + ")"
+}
+
+// Prose returns the summary and description in at most limit bytes, cut at a sentence.
+func (op *Operation) Prose(limit int) string {
+	prose := op.model.Description
+	if !strings.HasPrefix(prose, op.Summary) {
+		prose = strings.TrimSpace(op.Summary + "\n\n" + prose)
+	}
+	return strings.Clone(schema.Shorten(prose, limit))
+}
+
+// ReplyOutline sketches a successful reply in at most limit bytes, or returns ""
+// if the description does not tell.
+func (op *Operation) ReplyOutline(limit int) string {
+	reply := op.description.replySchemas.Compile(op.model.Reply)
+	if reply.Types == 0 {
+		return ""
+	}
+	return reply.Outline(limit)
+}
+
+// ReplyHas reports whether a successful reply is described as an object with a string
+// or a number at this path of members.
+func (op *Operation) ReplyHas(path ...string) bool {
+	found := op.description.replySchemas.Compile(op.model.Reply).Shapes()
+	for _, name := range path {
+		var members []*schema.Schema
+		for _, shape := range found {
+			members = append(members, shape.Property(name).Shapes()...)
+		}
+		found = members
+	}
+	return slices.ContainsFunc(found, func(s *schema.Schema) bool { return s.Types.Is(schema.String | schema.Number) })
+}
+
+func (op *Operation) warnf(format string, args ...any) {
+	op.description.document.Warnf("%s: "+format, append([]any{op}, args...)...)
+}

@@ -1,0 +1,40 @@
+package policy
+
+import (
+	"context"
+	"fmt"
+)
+
+func (t *Ticket) checkRequirement(ctx context.Context, i int) error {
+	r, key := t.policy.rules.Requires[i], fmt.Sprintf("policy.requires[%d]", i)
+	if r.Claim != nil {
+		if t.call.Caller.Anonymous {
+			return nil
+		}
+		verdict, err := evaluate(ctx, r.Claim, t.call.Caller.Claims, key+".claim")
+		// Some providers write a boolean claim as a string.
+		if err == nil && (!holds(verdict) || verdict == "false") {
+			err = t.unmet(ctx, r)
+		}
+		return err
+	}
+	values, err := t.argumentValues(ctx, r.Argument, key+".argument")
+	for j := 0; err == nil && j < len(values); j++ {
+		var seen bool
+		if seen, err = t.policy.counters.Recalls(ctx, t.seenKey(i, values[j])); err == nil && !seen {
+			err = t.unmet(ctx, r)
+		}
+	}
+	return err
+}
+
+// seenKey goes by the requirement's status, so that what was seen outlives a reload that adds others.
+func (t *Ticket) seenKey(requirement int, value string) string {
+	requires, namesakes := t.policy.rules.Requires, 0
+	for _, earlier := range requires[:requirement] {
+		if earlier.Status == requires[requirement].Status {
+			namesakes++
+		}
+	}
+	return fmt.Sprintf("seen %q %d %q %s", requires[requirement].Status, namesakes, t.call.Caller.Subject, value)
+}
