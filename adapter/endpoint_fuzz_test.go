@@ -102,7 +102,7 @@ func checkAnswer(t *testing.T, w *httptest.ResponseRecorder, body []byte) {
 		t.Errorf("is JSON: %t, but: %s", isJSON, w.Body)
 	}
 	id := rawMembers(body)["id"]
-	if !wasRead || id != nil && !strings.Contains(`"-0123456789`, string(id[:1])) {
+	if !wasRead || id != nil && !bytes.ContainsAny(id[:1], `"-0123456789`) {
 		id = nil
 	}
 	equal(t, "id", string(a.ID), string(id))

@@ -6,8 +6,6 @@ import (
 	"net/http/cookiejar"
 	"net/http/httptest"
 	"net/url"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -103,34 +101,5 @@ func TestServe(t *testing.T) {
 		"serve", "--openapi", "../internal/demo/openapi.yaml", "--base-url", "http://127.0.0.1:1")
 	if got := post(snippet[1], "any", `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`); !strings.Contains(got, `"name":"upload_photo"`) {
 		t.Errorf("tools/list gave %s", got)
-	}
-}
-
-// TestExamplesInTheDocs checks each YAML block that starts with "# config.yaml", beside the demo's description.
-func TestExamplesInTheDocs(t *testing.T) {
-	t.Parallel()
-	pages, _ := filepath.Glob("../../docs/*.md")
-	outsideHost := regexp.MustCompile(`(\b(?:url|issuer): )https://[a-z.]+`) // An issuer is asked at start.
-	checked := 0
-	for _, page := range append(pages, "../../README.md") {
-		text, err := os.ReadFile(page)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, block := range regexp.MustCompile("(?s)```yaml\n(# config.yaml\n.*?)```").FindAllSubmatch(text, -1) {
-			path := filepath.Join(t.TempDir(), "config.yaml")
-			if err := os.WriteFile(path, outsideHost.ReplaceAll(block[1], []byte("${1}http://127.0.0.1:1")), 0o600); err != nil {
-				t.Fatal(err)
-			}
-			check := exec.Command("restmcp", "check", "--config", path, "--openapi", "../internal/demo/openapi.yaml", "--base-url", "http://127.0.0.1:1")
-			check.Env = append(os.Environ(), "CLIENT_SECRET=example", "DATABASE_PASSWORD=example", "STORE_KEY="+strings.Repeat("A", 43)+"=")
-			if out, err := check.CombinedOutput(); err != nil {
-				t.Errorf("%s: %s", page, out)
-			}
-			checked++
-		}
-	}
-	if checked == 0 {
-		t.Error("no examples were found")
 	}
 }

@@ -341,7 +341,7 @@ func testUnchanged(d *database) {
 		"replaced": func(r Record[string]) error {
 			return errors.Join(table.Delete(ctx, r.Value), table.Insert(ctx, r.Value, "", r.Value, Never))
 		},
-		"expired": func(r Record[string]) error { d.now = r.Expires; return nil },
+		"expired": func(r Record[string]) error { d.now = r.Expires; return ctx.Err() },
 	} {
 		_ = table.Insert(ctx, "other", "", "", Never)
 		_ = table.Insert(ctx, name, "", name, d.now.Add(time.Hour))

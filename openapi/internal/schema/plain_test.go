@@ -30,9 +30,10 @@ func randomValue(r *rand.Rand, depth int) *tree.Value {
 
 func randomSchema(r *rand.Rand, depth int) *Schema {
 	sometimes := func() bool { return r.IntN(4) == 0 }
-	s := &Schema{Closed: sometimes(), Unique: sometimes() && sometimes()}
+	s := &Schema{Closed: sometimes(), Unique: r.IntN(16) == 0}
 	if sometimes() {
-		s.Types = pick(r, typeNames).types | pick(r, typeNames).types
+		s.Types = pick(r, typeNames).types
+		s.Types |= pick(r, typeNames).types
 	}
 	if sometimes() {
 		s.Enum = slices.DeleteFunc([]*tree.Value{tree.NewString("1"), randomValue(r, 1), randomValue(r, 0)}, isNull)
