@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
-	"regexp"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -83,8 +82,6 @@ func stringIn(data []byte) (text string) {
 	return text
 }
 
-var surrogateEscape = regexp.MustCompile(`\\u[dD][89a-fA-F]`)
-
 func checkAnswer(t *testing.T, w *httptest.ResponseRecorder, body []byte) {
 	var a answer
 	got := rawMembers(w.Body.Bytes())
@@ -95,10 +92,10 @@ func checkAnswer(t *testing.T, w *httptest.ResponseRecorder, body []byte) {
 	if w.Code == http.StatusForbidden || strings.Contains(a.Error.Message, "levels deep") {
 		return // Both are refused unread.
 	}
-	// encoding/json replaces bad UTF-8 and half a surrogate pair, which are refused here.
+	// encoding/json replaces bad UTF-8, which is refused here.
 	const parseError = -32700
 	isJSON, wasRead := json.Valid(body) && utf8.Valid(body), a.Error.Code != parseError
-	if wasRead != isJSON && (wasRead || !surrogateEscape.Match(body)) {
+	if wasRead != isJSON {
 		t.Errorf("is JSON: %t, but: %s", isJSON, w.Body)
 	}
 	id := rawMembers(body)["id"]
