@@ -78,6 +78,9 @@ func TestUnusableDescriptions(t *testing.T) {
 }
 
 func TestDescriptionPastTheLimit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it writes a large description")
+	}
 	t.Parallel()
 	huge := filepath.Join(t.TempDir(), "huge.json")
 	writeFiles(t, filepath.Dir(huge), map[string]string{"huge.json": "{"})

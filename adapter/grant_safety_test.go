@@ -80,6 +80,9 @@ func TestHostThatBrowsersRespellIsNoRedirect(t *testing.T) {
 }
 
 func TestWhatStrangersAndAppsStoreIsBounded(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it fills the limits")
+	}
 	t.Parallel()
 	r := start(t, setup{Description: accountAPI, Config: withSignIn(""), API: whoAmI})
 	editor := r.NewApp()

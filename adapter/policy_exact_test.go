@@ -99,6 +99,9 @@ func TestPolicyCountsAnonymousCallersByTrueAddress(t *testing.T) {
 }
 
 func TestPolicyFullTableTurnsNewSubjectsAway(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it fills the table")
+	}
 	t.Parallel()
 	// Each call to op takes 1000 of the table's 400,000 entries.
 	r, now := startWithPolicy(t, `policy: {limits: [

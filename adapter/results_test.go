@@ -121,6 +121,9 @@ func randomJSON(random *rand.Rand, budget *int, depth int) any {
 }
 
 func TestAnyCutResultIsValidAndFits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it makes many calls, one at a time")
+	}
 	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, limit := range []int{64, 500, 4096} {

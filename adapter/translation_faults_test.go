@@ -99,6 +99,9 @@ func TestNestedChoicesInAForm(t *testing.T) {
 
 // A value's path through a and b decides which of the levels apply to it, so there are 2^levels merges.
 func TestMergesThatMultiply(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it loads a large description")
+	}
 	const levels = 24
 	schemas := []string{fmt.Sprintf("A0: {properties: {a: {allOf: [%[1]s, %[2]s]}, b: %[1]s}}", schemaRef("A", 0), schemaRef("A", 1))}
 	for i := 1; i < levels; i++ {

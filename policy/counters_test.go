@@ -20,6 +20,9 @@ func heapInUse() int64 {
 }
 
 func TestInventedCallersResetNobodysCount(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it fills the table")
+	}
 	now := func() time.Time { return time.Unix(1_800_000_000, 0) }
 	rules := config.Policy{Limits: []config.Limit{{Name: "hour", Window: time.Hour, Max: config.Max{"": 2}}}}
 	p, tool := policy.New(rules, policy.InMemory(now), now), policy.Tool{Limits: []int{0}}

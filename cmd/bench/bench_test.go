@@ -54,6 +54,9 @@ func runBriefly(t *testing.T, args ...string) (string, error) {
 }
 
 func TestEveryWorkloadRuns(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it builds and starts the servers")
+	}
 	out, err := runBriefly(t, "-work", "all")
 	if err != nil {
 		t.Fatalf("%v\n%s", err, out)
@@ -72,6 +75,9 @@ func TestEveryWorkloadRuns(t *testing.T) {
 }
 
 func TestOneWrongReplyFailsTheRun(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts many processes")
+	}
 	self, err := os.Executable()
 	if err != nil {
 		t.Fatal(err)

@@ -70,6 +70,9 @@ func shellWords(t *testing.T, command string) []string {
 }
 
 func TestInstallLinksHoldTheSnippet(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts many processes")
+	}
 	t.Parallel()
 	config := awkwardConfig(t)
 	for _, form := range []string{"--stdio=false", "--stdio"} {
@@ -112,6 +115,9 @@ func TestInstallLinksHoldTheSnippet(t *testing.T) {
 }
 
 func TestCommandsKeepTextAsText(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts many processes")
+	}
 	t.Parallel()
 	config := awkwardConfig(t)
 	binary, err := exec.LookPath("restmcp")

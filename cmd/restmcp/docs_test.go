@@ -40,6 +40,9 @@ type example struct {
 }
 
 func TestExamplesInTheManual(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts many processes")
+	}
 	t.Parallel()
 	shop := httptest.NewServer(demo.NewShop())
 	t.Cleanup(shop.Close)

@@ -380,6 +380,9 @@ func testChargesAtOnce(d *database) {
 // Of those who turn a new file to WAL at once, SQLite refuses some without waiting.
 // That takes close timing, so it is tried many times.
 func TestSQLiteIsCreatedByManyAtOnce(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it makes many files")
+	}
 	t.Parallel()
 	for range 100 {
 		options := Options{URL: sqliteURL(t), Keys: []string{oldKey}, Now: time.Now}
