@@ -31,10 +31,7 @@ func durableMust(t *testing.T, err error) {
 
 func TestAKilledProcessLosesNoGrant(t *testing.T) {
 	t.Parallel()
-	binary := filepath.Join(t.TempDir(), "restmcp.exe")
-	if output, err := exec.CommandContext(t.Context(), "go", "build", "-o", binary, "restmcp/cmd/restmcp").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	binary := builtBinary(t)
 	t.Run("SQLite", func(t *testing.T) { durableKill(t, binary, "sqlite:"+filepath.Join(t.TempDir(), "restmcp.db")) })
 	t.Run("PostgreSQL", func(t *testing.T) { durableKill(t, binary, pgtest.Start(t).NewDatabase(t)) })
 }

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"encoding/json"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -12,10 +11,7 @@ import (
 
 // TestFromGiteasURLToAConnectedClient types what a new user does, and edits nothing but the token.
 func TestFromGiteasURLToAConnectedClient(t *testing.T) {
-	gitea, folder, binary := startGitea(t), t.TempDir(), filepath.Join(t.TempDir(), "restmcp")
-	if output, err := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-o", binary, "restmcp/cmd/restmcp").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	gitea, folder, binary := startGitea(t), t.TempDir(), builtBinary(t)
 	command := func(args ...string) *exec.Cmd {
 		c := exec.CommandContext(t.Context(), binary, args...)
 		c.Dir, c.Stderr = folder, t.Output()

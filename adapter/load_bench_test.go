@@ -49,7 +49,7 @@ func BenchmarkLoadAgainstStock(b *testing.B) {
 // BenchmarkLoadServe runs restmcp serve on GitHub's description as it is
 // published. The target is at most 100 MB resident once it is ready.
 func BenchmarkLoadServe(b *testing.B) {
-	path, binary, sums := githubEntry.unpack(b), buildForLoad(b), map[string]float64{}
+	path, binary, sums := githubEntry.unpack(b), builtBinary(b), map[string]float64{}
 	for b.Loop() {
 		measureServe(b, binary, path, sums)
 	}
@@ -63,7 +63,7 @@ func BenchmarkLoadServe(b *testing.B) {
 // and components. Time and memory should grow no faster than the input, and the
 // list of tools not at all.
 func BenchmarkLoadTenfold(b *testing.B) {
-	path, binary := githubEntry.unpack(b), buildForLoad(b)
+	path, binary := githubEntry.unpack(b), builtBinary(b)
 	small, large := multiplied(b, path, 1), multiplied(b, path, 10)
 	once, tenfold := map[string]float64{}, map[string]float64{}
 	for b.Loop() {
@@ -76,14 +76,6 @@ func BenchmarkLoadTenfold(b *testing.B) {
 		b.ReportMetric(tenfold[unit]/once[unit], unit+"-ratio")
 	}
 	b.ReportMetric(0, "ns/op")
-}
-
-func buildForLoad(b *testing.B) string {
-	binary := filepath.Join(b.TempDir(), "restmcp")
-	if output, err := exec.CommandContext(b.Context(), "go", "build", "-o", binary, "restmcp/cmd/restmcp").CombinedOutput(); err != nil {
-		b.Fatalf("%v: %s", err, output)
-	}
-	return binary
 }
 
 func loadAdapter(b *testing.B, path string) {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -200,10 +199,7 @@ func TestLongCallsCountAsInFlight(t *testing.T) {
 
 func TestLongCallsWhenAProcessEnds(t *testing.T) {
 	t.Parallel()
-	binary := filepath.Join(t.TempDir(), "restmcp.exe")
-	if output, err := exec.CommandContext(t.Context(), "go", "build", "-o", binary, "restmcp/cmd/restmcp").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	binary := builtBinary(t)
 	longStores(t, func(t *testing.T, config string) {
 		var now clock
 		survivor, folder := startLong(t, setup{Config: config, Options: adapter.Options{}.WithClock(now.Now)}), t.TempDir()

@@ -3,15 +3,13 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 )
 
-// build puts the servers that are needed into the folder, under their names, and without
-// cgo as in a release. Each is a program of its own, so that none pays in memory
-// or in collections for the libraries of another.
+// build puts the servers that are needed into the folder, under their names. Each is a
+// program of its own, so that none pays in memory or in collections for the libraries of another.
 func (b *bench) build(ctx context.Context) error {
 	var packages []string
 	for _, server := range []string{proxyServer, sdkServer} {
@@ -26,7 +24,6 @@ func (b *bench) build(ctx context.Context) error {
 		return nil
 	}
 	build := exec.CommandContext(ctx, "go", append([]string{"build", "-o", b.folder}, packages...)...)
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("building the servers: %w\n%s  hint: run this inside the repository, with go on the PATH", err, output)
 	}
