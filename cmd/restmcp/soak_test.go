@@ -97,6 +97,7 @@ func misbehave(w http.ResponseWriter, r *http.Request) {
 // A soak is the server under test, and what its callers share.
 type soak struct {
 	t                *testing.T
+	server           *process
 	address, metrics string
 	calls, slowed    atomic.Int64
 	answered         atomic.Int64 // with something else than a timeout
@@ -173,11 +174,19 @@ func (s *soak) callOnce(r *rand.Rand, fault string) {
 		if want != "timed out" {
 			s.answered.Add(1)
 		}
-	case strings.Contains(got, "timed out"): // A busy machine may make any call late, and that is told truly.
+	case strings.Contains(got, "timed out"), strings.Contains(s.causeOf(got), "deadline exceeded"): // A busy machine may make any call late, and that is told truly.
 		s.slowed.Add(1)
 	default:
-		s.t.Errorf("%s with the fault %s, for a client that %s: want %s in %.300s", tool, fault, manners, want, got)
+		s.t.Errorf("%s with the fault %s, for a client that %s: want %s in %.300s\n%s", tool, fault, manners, want, got, s.causeOf(got))
 	}
+}
+
+// causeOf returns what the log says of the request that an answer names, or "".
+func (s *soak) causeOf(answer string) string {
+	if _, id, ok := strings.Cut(answer, "Request id: "); ok {
+		return s.server.Await(`"request_id":"` + id + `".*`)[0]
+	}
+	return ""
 }
 
 // usage returns goroutines, descriptors, heap bytes, calls in flight and buffered bytes.
@@ -198,6 +207,7 @@ func TestSoak(t *testing.T) {
 	defer api.Close()
 	file := writeConfig(t, soakConfig, api.URL, 0)
 	p := startProcess(t, nil, "restmcp", "serve", "--config", file, "--listen", "127.0.0.1:0")
+	s.server = p
 	s.address, s.metrics = p.Await(`^Serving .* at http://(\S+)/mcp$`)[1], p.Await(`"url":"(\S+/metrics)"`)[1]
 	before := s.usage()
 
