@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -135,7 +134,7 @@ func (e example) checkManifest() {
 		e.Errorf("want three probes of the default port in %s", asJSON)
 	}
 	for _, probe := range probes {
-		contains(e.T, fetch(http.DefaultClient, fmt.Sprintf("%s%s", strings.TrimSuffix(e.endpoint, "/mcp"), probe[1]), ""), "200 ok")
+		contains(e.T, fetch(http.DefaultClient, strings.TrimSuffix(e.endpoint, "/mcp")+string(probe[1]), ""), "200 ok")
 	}
 }
 

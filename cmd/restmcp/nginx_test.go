@@ -22,11 +22,8 @@ func startNginx(t *testing.T, address string, replicas [2]string) {
 	if nginx == "" && os.Getenv("CI") == "" {
 		t.Skip("needs nginx; set RESTMCP_NGINX, as .ci/run does")
 	}
-	page, err := os.ReadFile("../../docs/operation.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	site := string(regexp.MustCompile("(?s)```nginx\n(.*?)```").FindSubmatch(page)[1])
+	page := readFile(t, "../../docs/operation.md")
+	site := regexp.MustCompile("(?s)```nginx\n(.*?)```").FindStringSubmatch(page)[1]
 	site = strings.NewReplacer("10.0.0.1:8400", replicas[0], "10.0.0.2:8400", replicas[1], "443 ssl", address, "ssl_certificate", "#").Replace(site)
 	folder := t.TempDir()
 	settings := "daemon off; master_process off; pid nginx.pid; events {}\nhttp {\naccess_log off;\n"

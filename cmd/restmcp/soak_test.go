@@ -119,6 +119,11 @@ func (s *soak) api() http.Handler {
 	return routes
 }
 
+var (
+	rpcMessage = regexp.MustCompile(`\{"jsonrpc.*`)
+	runID      = regexp.MustCompile(`"runId":("\w+")`)
+)
+
 // ask makes one call as a client with these manners, and returns the result's text, or "" if it has left.
 func (s *soak) ask(manners, key, tool, arguments string) string {
 	connection, err := net.Dial("tcp", s.address)
@@ -155,7 +160,7 @@ func (s *soak) ask(manners, key, tool, arguments string) string {
 	var answer struct {
 		Result struct{ Content []struct{ Text string } }
 	}
-	if message := regexp.MustCompile(`\{"jsonrpc.*`).Find(all); json.Unmarshal(message, &answer) != nil || answer.Result.Content == nil {
+	if message := rpcMessage.Find(all); json.Unmarshal(message, &answer) != nil || answer.Result.Content == nil {
 		return fmt.Sprintf("no result: %.300s", all)
 	}
 	return answer.Result.Content[0].Text
@@ -165,8 +170,8 @@ func (s *soak) callOnce(r *rand.Rand, fault string) {
 	manners := []string{"waits", "waits", "streams", "trickles", "leaves", "leaves midway", "leaves a stream"}[r.IntN(7)]
 	id, key, tool := fmt.Sprint("call", s.calls.Add(1), "x"), fmt.Sprint("key", r.IntN(1000)), []string{"read", "write", "run"}[r.IntN(3)]
 	got := s.ask(manners, key, tool, fmt.Sprintf(`{"fault":%q,"id":%q}`, fault, id))
-	for running := regexp.MustCompile(`"runId":("\w+")`); running.MatchString(got); time.Sleep(50 * time.Millisecond) {
-		got = s.ask("waits", key, "call_status", `{"run_id":`+running.FindStringSubmatch(got)[1]+`}`)
+	for ; runID.MatchString(got); time.Sleep(50 * time.Millisecond) {
+		got = s.ask("waits", key, "call_status", `{"run_id":`+runID.FindStringSubmatch(got)[1]+`}`)
 	}
 	switch want := strings.Replace(soakFaults[fault], "ID", id, 1); {
 	case strings.HasPrefix(manners, "leaves"):
